@@ -1,0 +1,77 @@
+"""Questions about a model that need no data: what it reads, and how much there is to review."""
+
+from collections.abc import Iterator
+
+from .model import (
+    Arithmetic,
+    Call,
+    Chain,
+    Comparison,
+    Condition,
+    Count,
+    Expression,
+    Input,
+    Is,
+    IsMissing,
+    Junction,
+    Negation,
+    Outside,
+    RuleSet,
+    Weighted,
+    spelled_out,
+)
+
+
+def children(node: Condition | Expression) -> tuple[Condition | Expression, ...]:
+    match node:
+        case Comparison(left, _, right):
+            return (left, right)
+        case Chain() | Outside():
+            return spelled_out(node).parts
+        case Is(subject) | IsMissing(subject):
+            return (subject,)
+        case Weighted(inner) | Negation(inner):
+            return (inner,)
+        case Junction(_, parts) | Call(_, parts) | Count(parts):
+            return parts
+        case Arithmetic(first, steps):
+            return (first, *(operand for _, operand in steps))
+        case _:
+            return ()
+
+
+def walk(node: Condition | Expression) -> Iterator[Condition | Expression]:
+    yield node
+    for child in children(node):
+        yield from walk(child)
+
+
+def names_in(node: Condition | Expression) -> list[str]:
+    """The values that a condition or expression reads, each once, in order."""
+    return list(dict.fromkeys(part for part in walk(node) if isinstance(part, str)))
+
+
+def source_inputs(rules: RuleSet) -> dict[str, frozenset[int]]:
+    """For each value, the positions of the inputs that it is computed from."""
+    sources = {item.name: frozenset([index]) for index, item in enumerate(rules.inputs)}
+    for value in rules.values:
+        if not isinstance(value, Input):
+            read = (sources[name] for name in names_in(value.expression))
+            sources[value.name] = frozenset().union(*read)
+    return sources
+
+
+def count_conditions(rules: RuleSet) -> int:
+    """What a reviewer must read: comparisons, listed categories, terms and names in arithmetic."""
+    in_rules = sum(_size(rule.condition) for rule in rules.rules)
+    return in_rules + sum(_size(let.expression) for let in rules.lets)
+
+
+def _size(node: Condition | Expression) -> int:
+    match node:
+        case str() | Comparison() | IsMissing():
+            return 1
+        case Is(_, labels):
+            return len(labels)
+        case _:
+            return sum(map(_size, children(node)))

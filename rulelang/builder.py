@@ -1,0 +1,146 @@
+"""Turn the parse tree of one statement into model types."""
+
+import json
+from itertools import pairwise
+from typing import Any, Self
+
+from lark import Token, Tree
+
+from .errors import Mistake
+from .model import (
+    Arithmetic,
+    Call,
+    Chain,
+    Comparison,
+    Count,
+    Input,
+    Is,
+    IsMissing,
+    Let,
+    Negation,
+    Outside,
+    Rule,
+    Term,
+    Weighted,
+    join,
+)
+
+
+class Word(str):
+    """A name or text that knows where it stood, so that the checker can point at it."""
+
+    offset = 0
+
+    def at(self, offset: int) -> Self:
+        self.offset = offset
+        return self
+
+
+class Figure(float):
+    """A number that knows where it stood."""
+
+    offset = 0
+
+    def at(self, offset: int) -> Self:
+        self.offset = offset
+        return self
+
+
+def build(node: Tree | Token | None, base: int) -> Any:
+    """`base` is the statement's offset in the file."""
+    if node is None:
+        return None
+    if isinstance(node, Token):
+        return _read_token(node, base + (node.start_pos or 0))
+    return _build_node(node.data, [build(child, base) for child in node.children])
+
+
+def _read_token(token: Token, offset: int) -> Word | Figure:
+    text: str = token.value
+    if token.type == "NUMBER":
+        return Figure(text).at(offset)
+    if token.type == "NAME" and not text.isidentifier():
+        stray = next(end for end in range(len(text)) if not text[: end + 1].isidentifier())
+        message = f"{text[stray]!r} cannot be part of a name; use letters, digits and '_'"
+        raise Mistake(message + ', and put other text in straight "quotes"', offset + stray)
+    if token.type == "STRING":
+        try:
+            text = json.loads(text, strict=False).encode().decode()
+        except ValueError:
+            message = r"this text has an unknown escape; write \\ for a backslash"
+            raise Mistake(message, offset + text.index("\\")) from None
+    return Word(text).at(offset)
+
+
+def _build_node(kind: str, parts: list[Any]) -> Any:
+    match kind, parts:
+        case "number" | "signed", [sign, Figure() as figure]:
+            return Figure(-figure if sign == "-" else figure).at(sign.offset)
+        case "signed", [sign, operand]:
+            return Negation(operand) if sign == "-" else operand
+        case "sum" | "product", [first, *rest]:
+            return Arithmetic(first, _pairs(rest))
+        case "call", [function, *arguments]:
+            return Call(function, tuple(arguments))
+        case "count", _:
+            return Count(tuple(parts))
+        case "comparison", _:
+            sides = zip(pairwise(parts[::2]), parts[1::2], strict=True)
+            links = tuple(Comparison(left, operator, right) for (left, right), operator in sides)
+            return links[0] if len(links) == 1 else Chain(links)
+        case "outside", _:
+            return Outside(*parts)
+        case "is_label", [subject, negation, label]:
+            return Is(subject, (label,), negation is not None)
+        case "is_among", [subject, negation, labels]:
+            return Is(subject, labels, negation is not None)
+        case "is_missing", [subject, negation]:
+            return IsMissing(subject, negation is not None)
+        case "weighted", _:
+            return Weighted(*parts)
+        case "all" | "any", _:
+            return join("and" if kind == "all" else "or", parts)
+        case "labels" | "clause", _:
+            return tuple(parts)
+        case "points", _:
+            return tuple((verdict, _whole(points)) for verdict, points in _pairs(parts))
+        case "input", [name, *clauses]:
+            return _build_input(name, clauses)
+        case "let" | "output", [name, expression]:
+            return Let(name, expression, kind == "output")
+        case "term", [subject, label, shape, *corners]:
+            return Term(subject, label, shape, tuple(corners))
+        case "verdict_rule", [name, condition, verdict, *certainty]:
+            return Rule(name, condition, verdict, certainty=next(iter(certainty), None))
+        case "points_rule", [name, condition, points]:
+            return Rule(name, condition, points=points)
+        case _:
+            (only,) = parts
+            return only
+
+
+def _pairs(parts: list[Any]) -> tuple[tuple[Any, Any], ...]:
+    return tuple(zip(parts[::2], parts[1::2], strict=True))
+
+
+def _whole(points: Figure) -> int:
+    if not points.is_integer():
+        raise Mistake("points are whole numbers; scale all points up, or round this one", points)
+    return int(points)
+
+
+def _build_input(name: Word, clauses: list[tuple[Any, ...]]) -> Input:
+    given: dict[str, Any] = {}
+    for keyword, *rest in clauses:
+        if keyword in given:
+            raise Mistake(f"{keyword!r} is given twice for this input; keep one", keyword)
+        given[keyword] = (rest[0], rest[2]) if keyword == "valid" else rest[-1] if rest else True
+    return Input(
+        name,
+        column=given.get("from", name),
+        unit=given.get("unit"),
+        valid=given.get("valid"),
+        categories=given.get("one", ()),
+        optional="optional" in given,
+        default=given.get("default"),
+    )

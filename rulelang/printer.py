@@ -1,0 +1,207 @@
+"""Write a model as text that parses back to the same model."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from .model import (
+    FORMAT_VERSION,
+    Arithmetic,
+    Call,
+    Chain,
+    Comment,
+    Comparison,
+    Condition,
+    Count,
+    Expression,
+    Input,
+    Is,
+    IsMissing,
+    Junction,
+    Let,
+    Negation,
+    Outside,
+    Rule,
+    RuleSet,
+    Term,
+    Weighted,
+    parts_of,
+)
+from .numbers import format_number
+from .statements import CONTINUATIONS
+
+LINE_WIDTH = 100
+_QUOTED_LABELS = {"missing", "not", *CONTINUATIONS}
+
+
+def format_rules(rules: RuleSet) -> str:
+    settings = {
+        "rulestand": str(FORMAT_VERSION),
+        "model": rules.name,
+        "precision": rules.precision,
+        "verdicts": _labels(rules.verdicts),
+        "decide": rules.policy,
+        "start": _points(rules.start),
+        "otherwise": rules.otherwise and format_label(rules.otherwise),
+    }
+    comments: dict[str, list[Comment]] = defaultdict(list)
+    for comment in rules.comments:
+        comments[comment.anchor].append(comment)
+    if rules.precision == "float32" and "precision" not in comments:
+        settings["precision"] = None
+
+    def lines(*keywords: str) -> list[tuple[str, str]]:
+        return [(word, f"{word} {settings[word]}") for word in keywords if settings[word]]
+
+    def statements(items: Iterable[Input | Let | Term | Rule]) -> list[tuple[str, str]]:
+        return [(anchor_of(item), format_statement(item)) for item in items]
+
+    sections = [
+        lines("rulestand", "model", "precision"),
+        statements(rules.values),
+        statements(rules.terms),
+        lines("verdicts", "decide", "start"),
+        statements(rules.rules) + lines("otherwise"),
+    ]
+    paragraphs = [
+        "\n".join(_with_comments(text, comments[anchor]) for anchor, text in section)
+        for section in sections
+    ]
+    paragraphs.append("\n".join(comment.text for comment in comments["end"]))
+    return "\n\n".join(filter(None, paragraphs)) + "\n"
+
+
+def format_meaning(rules: RuleSet) -> str:
+    """The text without comments: equal for two files that differ only in layout or remarks."""
+    return format_rules(replace(rules, comments=()))
+
+
+def anchor_of(item: Input | Let | Term | Rule) -> str:
+    """What ties a comment to this statement."""
+    if isinstance(item, Term):
+        return f"term {item.subject} {item.label}"
+    return f"{'rule' if isinstance(item, Rule) else 'value'} {item.name}"
+
+
+def format_statement(item: Input | Let | Term | Rule) -> str:
+    match item:
+        case Input():
+            return _format_input(item)
+        case Let(name, expression, is_output):
+            return f"{'output' if is_output else 'let'} {name} = {format_expression(expression)}"
+        case Term(subject, label, shape, corners):
+            numbers = ", ".join(map(format_number, corners))
+            return f"term {subject} is {format_label(label)} = {shape}({numbers})"
+        case Rule():
+            return _format_rule(item)
+
+
+def format_condition(condition: Condition) -> str:
+    match condition:
+        case Comparison(left, operator, right):
+            return f"{format_expression(left)} {operator} {format_expression(right)}"
+        case Chain((first, *links)):
+            rest = (f" {link.operator} {format_expression(link.right)}" for link in links)
+            return format_condition(first) + "".join(rest)
+        case Outside(subject, low, high):
+            return f"{subject} outside {format_expression(low)} to {format_expression(high)}"
+        case Is(subject, (label,), negated):
+            return f"{subject} is {'not ' * negated}{format_label(label)}"
+        case Is(subject, labels, negated):
+            return f"{subject} {'not ' * negated}in ({_labels(labels)})"
+        case IsMissing(subject, negated):
+            return f"{subject} is {'not ' * negated}missing"
+        case Weighted(inner, weight):
+            return f"{format_condition(inner)} weight {format_number(weight)}"
+        case Junction(operator, parts):
+            return f" {operator} ".join(map(_bracketed_if_joined, parts))
+    raise TypeError(f"not a condition: {condition!r}")
+
+
+def format_expression(expression: Expression) -> str:
+    match expression:
+        case str():
+            return expression
+        case Negation(operand):
+            text = format_expression(operand)
+            return f"-({text})" if isinstance(operand, Arithmetic | Negation) else f"-{text}"
+        case Call(function, arguments):
+            return f"{function}({', '.join(map(format_expression, arguments))})"
+        case Count(conditions):
+            return f"count({', '.join(map(format_condition, conditions))})"
+        case Arithmetic(first, steps):
+            rest = (f" {operator} {_operand(operand, expression)}" for operator, operand in steps)
+            return _operand(first, expression) + "".join(rest)
+        case _:
+            return format_number(expression)
+
+
+def format_label(label: str) -> str:
+    return label if label.isidentifier() and label not in _QUOTED_LABELS else quote(label)
+
+
+def quote(text: str) -> str:
+    """Text in quotes, with whatever could hide from a reviewer escaped."""
+    escaped = json.dumps(text, ensure_ascii=False)
+    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in escaped)
+
+
+def _format_input(item: Input) -> str:
+    words = ["input", item.name]
+    if item.column != item.name:
+        words += ["from", quote(item.column)]
+    if item.unit is not None:
+        words += ["unit", quote(item.unit)]
+    if item.valid:
+        words += ["valid", " to ".join(map(format_number, item.valid))]
+    if item.categories:
+        words += ["one of", _labels(item.categories)]
+    if item.optional:
+        words.append("optional")
+    if isinstance(item.default, str):
+        words += ["default", format_label(item.default)]
+    elif item.default is not None:
+        words += ["default", format_number(item.default)]
+    return " ".join(words)
+
+
+def _format_rule(rule: Rule) -> str:
+    outcome = _points(rule.points) if rule.verdict is None else format_label(rule.verdict)
+    if rule.certainty is not None:
+        outcome += f" certainty {format_number(rule.certainty)}"
+    operator = rule.condition.operator if isinstance(rule.condition, Junction) else "and"
+    first, *rest = map(_bracketed_if_joined, parts_of(operator, rule.condition))
+    pieces = [f"rule {rule.name}: if {first}", *(f"{operator} {part}" for part in rest)]
+    pieces.append(f"then {outcome}")
+    line = " ".join(pieces)
+    return line if len(line) <= LINE_WIDTH else "\n    ".join(pieces)
+
+
+def _bracketed_if_joined(condition: Condition) -> str:
+    text = format_condition(condition)
+    return f"({text})" if isinstance(condition, Junction) else text
+
+
+def _operand(operand: Expression, parent: Arithmetic) -> str:
+    text = format_expression(operand)
+    if isinstance(operand, Arithmetic) and (_is_sum(operand) or not _is_sum(parent)):
+        return f"({text})"
+    return text
+
+
+def _is_sum(expression: Arithmetic) -> bool:
+    return expression.steps[0][0] in "+-"
+
+
+def _labels(labels: Iterable[str]) -> str:
+    return ", ".join(map(format_label, labels))
+
+
+def _points(points: Iterable[tuple[str, int]]) -> str:
+    return ", ".join(f"{format_label(verdict)} {amount:+d}" for verdict, amount in points)
+
+
+def _with_comments(text: str, comments: list[Comment]) -> str:
+    above = "".join(f"{comment.text}\n" for comment in comments if not comment.trailing)
+    return above + text + "".join(f"  {comment.text}" for comment in comments if comment.trailing)

@@ -1,0 +1,73 @@
+"""Cut a rule file into statements, each with its comments."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .errors import Mistake
+
+MAX_NESTING = 32
+CONTINUATIONS = ("and", "or", "then")
+
+_PIECE = re.compile(
+    r"""(?P<comment>\#[^\n]*) | (?P<newline>\n) | (?P<open>\() | (?P<close>\))
+      | "(?:[^"\\\n]|\\.)*" | (?P<quote>") | [^\s"\#()][^\n"\#()]*""",
+    re.VERBOSE,
+)
+_CONTINUATION = re.compile(rf"({'|'.join(CONTINUATIONS)})\b")
+
+
+class Statement(NamedTuple):
+    """`text[start:end]`. The last statement of a file is empty and holds the closing comments."""
+
+    start: int
+    end: int
+    comments_above: list[str]
+    comment_behind: str | None
+
+
+def split_statements(text: str) -> Iterator[Statement]:
+    start = end = 0
+    above: list[str] = []
+    behind: str | None = None
+    waiting: list[str] = []
+    brackets: list[int] = []
+    line_is_new = True
+    for piece in _PIECE.finditer(text):
+        kind = piece.lastgroup
+        if kind == "newline":
+            line_is_new = True
+        elif kind == "comment" and line_is_new:
+            waiting.append(piece[0].rstrip())
+        elif kind == "comment":
+            behind = piece[0].rstrip()
+        elif kind == "quote":
+            raise Mistake('this text is never closed; add a " before the line ends', piece.start())
+        else:
+            continues = brackets or not line_is_new or _CONTINUATION.match(piece[0])
+            if not (end and continues):
+                if end:
+                    yield Statement(start, end, above, behind)
+                start, above, behind = piece.start(), [], None
+            # Comments inside a statement move above it.
+            above += waiting if behind is None else [behind, *waiting]
+            behind, waiting, line_is_new = None, [], False
+            end = piece.start() + len(piece[0].rstrip())
+            _track_brackets(brackets, kind, piece.start())
+    if brackets:
+        raise Mistake("this bracket is never closed; add a ')'", brackets[-1])
+    if end:
+        yield Statement(start, end, above, behind)
+    yield Statement(len(text), len(text), waiting, None)
+
+
+def _track_brackets(brackets: list[int], kind: str | None, offset: int) -> None:
+    if kind == "open":
+        brackets.append(offset)
+        if len(brackets) > MAX_NESTING:
+            message = f"brackets nest more than {MAX_NESTING} deep; name a part with 'let'"
+            raise Mistake(message, offset)
+    elif kind == "close":
+        if not brackets:
+            raise Mistake("this bracket closes nothing; remove it or add a '('", offset)
+        brackets.pop()

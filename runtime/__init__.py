@@ -1,0 +1,6 @@
+"""Load a rule file and judge parts with it. Needs only NumPy and lark."""
+
+from .columns import DataError
+from .model import Decision, Model, Results, load
+
+__all__ = ["DataError", "Decision", "Model", "Results", "load"]

@@ -1,6 +1,7 @@
 """Questions about a model that need no data: what it reads, and how much there is to review."""
 
 from collections.abc import Iterator
+from typing import TypeGuard
 
 from .model import (
     Arithmetic,
@@ -26,7 +27,7 @@ def children(node: Condition | Expression) -> tuple[Condition | Expression, ...]
     match node:
         case Comparison(left, _, right):
             return (left, right)
-        case Chain() | Outside():
+        case Chain() | Outside() | Is(labels=[_, _, *_]):
             return spelled_out(node).parts
         case Is(subject) | IsMissing(subject):
             return (subject,)
@@ -68,10 +69,13 @@ def count_conditions(rules: RuleSet) -> int:
 
 
 def _size(node: Condition | Expression) -> int:
-    match node:
-        case str() | Comparison() | IsMissing():
-            return 1
-        case Is(_, labels):
-            return len(labels)
-        case _:
-            return sum(map(_size, children(node)))
+    return 1 if isinstance(node, str) or _is_test(node) else sum(map(_size, children(node)))
+
+
+def single_tests(node: Condition | Expression) -> list[Comparison | Is | IsMissing]:
+    """Each comparison, listed category, term and test for absence, in reading order."""
+    return [part for part in walk(node) if _is_test(part)]
+
+
+def _is_test(node: Condition | Expression) -> TypeGuard[Comparison | Is | IsMissing]:
+    return len(node.labels) == 1 if isinstance(node, Is) else isinstance(node, Comparison | IsMissing)

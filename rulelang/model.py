@@ -220,9 +220,12 @@ def weighted_parts(condition: Condition) -> Iterator[tuple[Condition, float]]:
         yield (part.condition, part.weight) if isinstance(part, Weighted) else (part, 1.0)
 
 
-def spelled_out(condition: Chain | Outside) -> Junction:
-    """The comparisons that a chain or `outside` stands for."""
+def spelled_out(condition: Chain | Outside | Is) -> Junction:
+    """The single tests that a chain, an `outside` or a list of categories stands for."""
     if isinstance(condition, Chain):
         return Junction("and", condition.links)
+    if isinstance(condition, Is):
+        singles = (Is(condition.subject, (label,), condition.negated) for label in condition.labels)
+        return Junction("and" if condition.negated else "or", tuple(singles))
     subject, low, high = condition.subject, condition.low, condition.high
     return Junction("or", (Comparison(subject, "<", low), Comparison(subject, ">", high)))

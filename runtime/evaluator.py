@@ -183,11 +183,8 @@ class Evaluator:
             case Junction(word, parts):
                 joiner, tests = OPERATORS[word], [self._truth(part) for part in parts]
                 return lambda values: reduce(joiner, [test(values) for test in tests])
-            case Chain() | Outside():
+            case Chain() | Outside() | Is(labels=[_, _, *_]):
                 return self._truth(spelled_out(condition))
-            case Is(subject, labels, negated) if len(labels) > 1:
-                singles = tuple(Is(subject, (label,), negated) for label in labels)
-                return self._truth(Junction("and" if negated else "or", singles))
             case _:
                 return self.test(condition)
 

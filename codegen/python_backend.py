@@ -1,0 +1,120 @@
+"""The Python artifact: one module that needs only the standard library."""
+
+import inspect
+import math
+
+from ..runtime import cells
+from .program import (
+    Constant,
+    Define,
+    Finish,
+    Helper,
+    Node,
+    Note,
+    Operation,
+    Program,
+    Reading,
+    Step,
+    Update,
+    Variable,
+    helpers_used,
+)
+from .rendering import fill, indented
+
+_LINE_WIDTH = 92
+
+
+def render_python(program: Program) -> dict[str, bytes]:
+    """The file, by suffix."""
+    rules, symbols, code = program.rules, program.symbols, _PythonCode(program)
+    groups = [symbols.inputs, *symbols.categories.values()]
+    groups += [symbols.verdicts, symbols.rules, symbols.faults]
+    text = fill(
+        "model.py.jinja",
+        program,
+        single=rules.precision == "float32",
+        is_regression=rules.output is not None,
+        inputs=[(repr(i.name), repr(i.column), repr(i.categories)) for i in rules.inputs],
+        verdicts=repr(rules.verdicts),
+        rules=[repr(rule.name) for rule in rules.rules],
+        values=[repr(value.name) for value in rules.values],
+        enumerations=[group for group in groups if group],
+        helpers=[code.helper(helper) for helper in helpers_used(program.steps)],
+        evaluate="\n".join(indented([line for step in program.steps for line in code.step(step)])),
+        cell_readers=[
+            inspect.getsource(function)
+            for _, function in inspect.getmembers(cells, inspect.isfunction)
+        ],
+    )
+    return {".py": text}
+
+
+class _PythonCode:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+
+    def helper(self, helper: Helper) -> str:
+        lines = [line for step in helper.steps for line in self.step(step)]
+        lines.append(f"return {self.expression(helper.result)}")
+        parameters = ", ".join(parameter.name for parameter in helper.parameters)
+        head = [f"# {helper.purpose}", f"def _{helper.name}({parameters}):"]
+        return "\n".join(head + indented(lines))
+
+    def step(self, step: Step) -> list[str]:
+        match step:
+            case Note(text):
+                return ["", "# " + text.replace("\n", "\n# ")]
+            case Define(variable, value):
+                return [f"{variable.name} = {self.expression(value)}"]
+            case Update(condition, assignments):
+                lines = [f"{to.name} = {self.expression(new)}" for to, new in assignments]
+            case Finish(condition, assignments):
+                result = dict(self.program.fields) | dict(assignments)
+                lines = [f"return {', '.join(map(self.expression, result.values()))}"]
+        if condition is None:
+            return lines
+        test = self.expression(condition)
+        return [f"if ({test}):" if "\n" in test else f"if {test}:", *indented(lines)]
+
+    def expression(self, node: Node) -> str:
+        match node:
+            case Constant(_, value, symbol):
+                return symbol or ("math.nan" if math.isnan(value) else self.number(node))
+            case Variable(_, name):
+                return name
+            case Reading(_, position):
+                return f"inputs[{position.symbol}]"
+            case Operation(_, Helper() as helper, operands):
+                return f"_{helper.name}({', '.join(map(self.expression, operands))})"
+            case Operation(_, str(operator), operands):
+                text = self.operation(operator, operands)
+                return f"f32({text})" if self.is_rounded(node) else text
+        raise TypeError(f"cannot render {node!r}")
+
+    def number(self, constant: Constant) -> str:
+        return repr(float(constant.value) if constant.kind == "real" else constant.value)
+
+    def operation(self, operator: str, operands: tuple[Node, ...]) -> str:
+        if operator in ("/", "is_missing"):
+            function = "divide" if operator == "/" else "math.isnan"
+            return f"{function}({', '.join(map(self.expression, operands))})"
+        parts = [self.operand(operand) for operand in operands]
+        if operator == "select":
+            return "{1} if {0} else {2}".format(*parts)
+        if len(parts) == 1:
+            return ("not " if operator == "not" else "-") + parts[0]
+        line = f" {operator} ".join(parts)
+        if len(line) <= _LINE_WIDTH or operator not in ("and", "or"):
+            return line
+        return f"\n        {operator} ".join(parts)
+
+    def operand(self, node: Node) -> str:
+        text = self.expression(node)
+        if not isinstance(node, Operation) or isinstance(node.operator, Helper):
+            return text
+        is_call = node.operator in ("/", "is_missing") or self.is_rounded(node)
+        return text if is_call else f"({text})"
+
+    def is_rounded(self, node: Operation) -> bool:
+        is_arithmetic = node.kind == "real" and node.operator in ("+", "-", "*", "/")
+        return is_arithmetic and self.program.rules.precision == "float32"

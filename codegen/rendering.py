@@ -1,0 +1,33 @@
+"""What the two text back ends share."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from .fingerprints import interface_hash, rules_hash
+from .naming import artifact_name
+from .program import Program
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(
+        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+
+
+def fill(template: str, program: Program, **facts: Any) -> bytes:
+    rules = program.rules
+    hashes = {"rules_hash": rules_hash(rules), "interface_hash": interface_hash(rules)}
+    text = _templates().get_template(template).render(facts | hashes, name=artifact_name(rules))
+    return text.encode()
+
+
+def indented(lines: list[str]) -> list[str]:
+    return [line and f"    {line}" for line in "\n".join(lines).split("\n")] if lines else []

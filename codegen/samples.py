@@ -1,0 +1,74 @@
+"""Rows made from a model's own numbers, for the self-test and for verification."""
+
+from collections import defaultdict
+
+import numpy as np
+
+from ..rulelang import RuleSet
+from ..rulelang.analysis import walk
+from ..rulelang.model import Comparison, Input
+from ..runtime import Model
+from ..runtime.evaluator import input_range
+
+_SELF_TEST_DECISIONS = 7
+
+
+def with_neighbours(values: np.ndarray) -> np.ndarray:
+    """The values, then those one step below, then those one step above."""
+    with np.errstate(over="ignore", under="ignore"):
+        return np.concatenate([values, np.nextafter(values, -np.inf), np.nextafter(values, np.inf)])
+
+
+def landmarks(rules: RuleSet) -> dict[str, list[float]]:
+    """The numbers that each value is compared with, and the corners of its terms."""
+    marks: dict[str, list[float]] = defaultdict(list)
+    roots = [rule.condition for rule in rules.rules] + [let.expression for let in rules.lets]
+    for node in (node for root in roots for node in walk(root)):
+        match node:
+            case Comparison(str(name), _, float(mark)) | Comparison(float(mark), _, str(name)):
+                marks[name].append(mark)
+    for term in rules.terms:
+        marks[term.subject] += term.corners
+    return marks
+
+
+def random_rows(rules: RuleSet, count: int, random: np.random.Generator) -> np.ndarray:
+    """Readings that are no fault by themselves: on, beside, between and far from the landmarks."""
+    marks = landmarks(rules)
+    columns = [_readings(rules, item, marks[item.name], count, random) for item in rules.inputs]
+    return np.column_stack(columns)
+
+
+@np.errstate(all="ignore")
+def _readings(
+    rules: RuleSet, item: Input, marks: list[float], count: int, random: np.random.Generator
+) -> np.ndarray:
+    low, high = input_range(rules, item)
+    if item.categories:
+        readings = random.integers(len(item.categories), size=count)
+    else:
+        points = np.unique(np.array([*marks, *(item.valid or ())] or [0, 1], rules.precision))
+        reach = max(abs(points).max(), 1)
+        edges = np.array([points[0] - reach, *points, points[-1] + reach], rules.precision)
+        edges = np.unique(edges.clip(low, high)).astype(float)
+        cell, share = random.integers(max(len(edges) - 1, 1), size=count), random.random(count)
+        between = edges[cell] * (1 - share) + edges.take(cell + 1, mode="clip") * share
+        scattered = random.normal(size=count) * 10.0 ** random.integers(-3, 5, size=count)
+        kinds = [between, random.choice(with_neighbours(points), count), scattered]
+        readings = np.choose(random.choice(3, count, p=[0.6, 0.2, 0.2]), kinds).clip(low, high)
+    readings = readings.astype(rules.precision)
+    if item.optional or item.default is not None:
+        readings[random.random(count) < 0.15] = np.nan
+    return readings
+
+
+def self_test_rows(model: Model) -> np.ndarray:
+    """A few rows that end differently, every verdict before a second rule, and a broken sensor."""
+    rows = random_rows(model.rules, 512, np.random.default_rng(0))
+    results = model.evaluate(rows)
+    sound = np.flatnonzero(results.fault < 0)
+    firsts = [sound[np.unique(key[sound], return_index=True)[1]] for key in results[:2]]
+    chosen = list(dict.fromkeys(np.concatenate([*firsts, sound[:3]])))[:_SELF_TEST_DECISIONS]
+    broken = rows[chosen[:1] or [0]]
+    broken[0, 0] = np.inf
+    return np.concatenate([rows[chosen], broken])

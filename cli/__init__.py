@@ -1,0 +1,1 @@
+"""The `rulestand` command: arguments, progress and printing."""

@@ -33,7 +33,8 @@ def render_c(program: Program) -> dict[str, bytes]:
     code = {
         "helpers": [row.helper(helper) for helper in helpers_used(program.steps)],
         "decide": row.body([Finish(None, program.fields), *program.steps]),
-        "lane": lane.body(branch_free(program, [program.answer])),
+        "loops": lane.loops(branch_free(program, [program.answer]), program.answer),
+        "carried": [f"{lane.types[variable.kind]} {variable.name}" for variable in lane.carried],
     }
     return {
         ".h": fill("model.h.jinja", program, **facts, **_enumerations(program)),

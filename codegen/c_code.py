@@ -22,10 +22,14 @@ from .program import (
     Step,
     Update,
     Variable,
+    expressions,
+    nodes,
 )
 from .rendering import indented
 
 _LINE_WIDTH = 92
+# gcc's time to allocate registers grows with the square of a loop's length.
+_STEPS_PER_LOOP = 256
 
 
 def comment(text: str) -> str:
@@ -73,7 +77,10 @@ class RowCode:
                 return [f"{declaration} {variable.name} = {self.expression(value)};"]
             case Update(condition, assignments) | Finish(condition, assignments):
                 owner = "result->" if isinstance(step, Finish) else ""
-                lines = [f"{owner}{to.name} = {self.expression(new)};" for to, new in assignments]
+                lines = [
+                    f"{owner}{self.variable(target)} = {self.expression(value)};"
+                    for target, value in assignments
+                ]
                 if condition is None:
                     return lines
                 leave = ["return;"] if owner else []
@@ -88,8 +95,8 @@ class RowCode:
         match node:
             case Constant():
                 return self.constant(node)
-            case Variable(_, name):
-                return name
+            case Variable():
+                return self.variable(node)
             case Reading(_, position):
                 return self.reading(self.constant(position))
             case Operation(_, Helper() as helper, operands):
@@ -134,6 +141,9 @@ class RowCode:
     def select(self, condition: Node, when_true: Node, when_false: Node) -> str:
         return "{} ? {} : {}".format(*map(self.operand, (condition, when_true, when_false)))
 
+    def variable(self, variable: Variable) -> str:
+        return variable.name
+
     def reading(self, position: str) -> str:
         return f"inputs[{position}]"
 
@@ -161,6 +171,32 @@ class LaneCode(RowCode):
 
     joiners = (" & ", " | ")
     truth_type = "int32_t"
+
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self.carried: dict[Variable, None] = {}
+
+    def loops(self, steps: Sequence[Step], answer: Variable) -> list[str]:
+        """The bodies of the loops over a block. `carried` gets the variables that they share."""
+        groups: list[list[Step]] = [[]]
+        for step in steps:
+            if isinstance(step, Note) and len(groups[-1]) >= _STEPS_PER_LOOP:
+                groups.append([])
+            groups[-1].append(step)
+        groups[-1].append(Update(None, ((Variable(answer.kind, "results[lane]"), answer),)))
+        for group in groups:
+            defined = {step.variable for step in group if isinstance(step, Define)}
+            read = nodes([root for step in group for root in expressions(step)])
+            self.carried |= {v: None for v in read if isinstance(v, Variable) and v not in defined}
+        return [self.body(group) for group in groups]
+
+    def step(self, step: Step) -> list[str]:
+        if isinstance(step, Define) and step.variable in self.carried:
+            step = Update(None, ((step.variable, step.value),))
+        return super().step(step)
+
+    def variable(self, variable: Variable) -> str:
+        return variable.name + "[lane]" * (variable in self.carried)
 
     def is_call(self, node: Operation) -> bool:
         return node.operator == "select"

@@ -1,0 +1,1 @@
+"""Jobs that span several parts of rulestand. Import each from its own module."""

@@ -1,0 +1,102 @@
+"""The commands and their options. Imports nothing heavy, so that --help is instant."""
+
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any, NoReturn
+
+BAD_INPUT = 2
+
+
+class _Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a similar option is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(BAD_INPUT, f"{self.prog}: {message} (see '{self.prog} --help')\n")
+
+
+def make_parser() -> ArgumentParser:
+    parser = _Parser(
+        prog="rulestand",
+        description="Readable rules from measurements, compiled to verified C, Python and ONNX.",
+        epilog="Exit status: 0 for success, 1 for a failed check, 2 for bad input.",
+    )
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
+
+    def command(name: str, summary: str) -> ArgumentParser:
+        return commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+
+    build = command("build", "train, compile and verify in one go")
+    _training(build, "DIR", "the folder for the rule file and the artifacts")
+    _compiler(build)
+
+    train = command("train", "learn a rule file from a table")
+    _training(train, "FILE.rules", "the rule file to write")
+
+    run = command("run", "judge each row of a table, and print CSV")
+    _rule_file(run)
+    _data(run)
+    _columns(run, "--keep", "copy this column to the output, such as a serial number")
+
+    compile_ = command("compile", "write the standalone artifacts of a rule file")
+    _rule_file(compile_)
+    _output(compile_, "DIR", "the folder for the artifacts")
+    compile_.add_argument(
+        "--to", default="c,python,onnx", metavar="LIST", help="which ones (default: %(default)s)"
+    )
+
+    verify = command("verify", "run the artifacts in a folder and compare them with the rules")
+    _rule_file(verify)
+    verify.add_argument("folder", type=Path, metavar="DIR", help="the folder of artifacts")
+    verify.add_argument("--data", type=Path, help="also run the rows of this table")
+    verify.add_argument(
+        "--ignore-hashes", action="store_true", help="judge only what the files do, even if edited"
+    )
+    _compiler(verify)
+
+    for reporting in (build, train, compile_, verify):
+        reporting.add_argument("--json", action="store_true", help="report as JSON")
+    return parser
+
+
+def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
+    add = parser.add_argument
+    _data(parser)
+    add("--label", metavar="COLUMN", help="the column to predict; without it all rows are good")
+    _output(parser, output, output_help)
+    add("--good", metavar="LABEL", help="the label of good parts")
+    add("--one-class", action="store_true", help="learn from the good rows alone")
+    _columns(parser, "--ignore", "do not learn from this column")
+    _columns(parser, "--optional", "let this column be missing; 'seen' means all with gaps")
+    add("--method", default="auto", help="auto (the default) or negative-selection")
+    add("--max-conditions", type=int, default=40, metavar="N", help="size limit (default: 40)")
+    add("--objective", default="balanced", help="balanced (the default) or accuracy")
+    add("--shrink", default="histogram", help="histogram (the default), or random as in the paper")
+    add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
+    add("--name", help="the model's name (default: from the table's file name)")
+
+
+def _data(parser: ArgumentParser) -> None:
+    parser.add_argument("data", type=Path, metavar="DATA", help="a CSV file, or .csv.gz")
+
+
+def _rule_file(parser: ArgumentParser) -> None:
+    parser.add_argument("rules", type=Path, metavar="FILE.rules", help="the rule file")
+
+
+def _output(parser: ArgumentParser, metavar: str, purpose: str) -> None:
+    parser.add_argument("-o", "--output", type=Path, required=True, metavar=metavar, help=purpose)
+    parser.add_argument("--force", action="store_true", help="replace files edited by hand")
+
+
+def _columns(parser: ArgumentParser, option: str, purpose: str) -> None:
+    parser.add_argument(
+        option, action="append", default=[], metavar="COLUMN", help=f"{purpose} (repeatable)"
+    )
+
+
+def _compiler(parser: ArgumentParser) -> None:
+    parser.add_argument(
+        "--cc", metavar="COMMAND", help="the C compiler and its flags (default: $CC, or cc)"
+    )

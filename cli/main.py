@@ -1,0 +1,36 @@
+"""The entry point, where errors become one line and an exit status."""
+
+import io
+import os
+import sys
+from collections.abc import Sequence
+
+from .arguments import BAD_INPUT, make_parser
+
+_INTERRUPTED, _PIPE_CLOSED = 130, 141
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = make_parser().parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Names may be in any script, whatever code page a redirected stream was given.
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    from ..rulelang import RulestandError
+    from .commands import COMMANDS
+
+    try:
+        status = COMMANDS[arguments.command](arguments)
+        sys.stdout.flush()
+        return status
+    except RulestandError as error:
+        print(error, file=sys.stderr)
+    except BrokenPipeError:
+        # Python flushes once more on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _PIPE_CLOSED
+    except OSError as error:
+        print(f"{error.filename or 'rulestand'}: {error.strerror or error}", file=sys.stderr)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return _INTERRUPTED
+    return BAD_INPUT

@@ -1,0 +1,83 @@
+"""Compare what an artifact gave with the reference, bit for bit."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..rulelang import UNDECIDED, RuleSet
+from ..runtime import Results
+from .probes import same_bits
+from .rows import Rows
+from .running import Calls, NotRun
+
+
+@dataclass(frozen=True)
+class Difference:
+    """The first row on which an artifact differs. All values are text, since JSON has no NaN."""
+
+    call: str
+    field: str
+    expected: str
+    got: str
+    inputs: dict[str, str]
+    data_row: int | None
+    """Its number among the user's rows, from 1, if it is one of them."""
+    differing_rows: int
+
+    def __str__(self) -> str:
+        readings = ", ".join(f"{name} = {value}" for name, value in self.inputs.items())
+        place = f"data row {self.data_row}: " if self.data_row else ""
+        return (
+            f"{self.call} differs on {self.differing_rows:,} of the rows; first it gives "
+            f"{self.field} {self.got}, not {self.expected}, for {place}{readings}"
+        )
+
+
+def first_difference(
+    rules: RuleSet, rows: Rows, reference: Results, calls: Calls
+) -> Difference | None:
+    expected = reference._asdict() | {"output": reference.scores[:, :1].ravel()}
+    for call, fields in calls.items():
+        for field, got in fields.items():
+            if field == "failures":
+                if got.any():
+                    raise NotRun(f"{call} fails on {got[0]:.0f} of its own rows")
+                continue
+            wanted = expected[field][: len(got)]
+            if got.shape != wanted.shape:
+                raise NotRun(f"{field} has shape {got.shape}, not {wanted.shape}")
+            wrong = np.flatnonzero(~same_bits(got, wanted).reshape(len(got), -1).all(axis=1))
+            if len(wrong):
+                row = int(wrong[0])
+                data_row = row - (len(rows.readings) - rows.from_data) + 1
+                return Difference(
+                    call,
+                    field,
+                    _describe(rules, field, wanted[row]),
+                    _describe(rules, field, got[row]),
+                    _describe_inputs(rules, rows.readings[row]),
+                    data_row if data_row > 0 else None,
+                    len(wrong),
+                )
+    return None
+
+
+def _describe(rules: RuleSet, field: str, value: Any) -> str:
+    names = {
+        "verdict": [UNDECIDED, *rules.verdicts],
+        "rule": ["none", *(rule.name for rule in rules.rules)],
+        "fault": ["none", *(item.name for item in rules.values)],
+    }.get(field, [])
+    return _name_or_number(names, value, first=-1) if names else str(value.tolist())
+
+
+def _describe_inputs(rules: RuleSet, row: np.ndarray) -> dict[str, str]:
+    pairs = zip(rules.inputs, row, strict=True)
+    return {item.name: _name_or_number(item.categories, value, first=0) for item, value in pairs}
+
+
+def _name_or_number(names: Any, value: Any, first: int) -> str:
+    is_index = math.isfinite(value) and value == int(value) and 0 <= value - first < len(names)
+    return repr(names[int(value) - first]) if is_index else str(value)

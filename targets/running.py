@@ -1,0 +1,66 @@
+"""What the runners of the three artifacts share."""
+
+import subprocess
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+
+from ..rulelang import RuleSet
+
+# For each call of an artifact, what it gave for each field of the result, row by row.
+Calls: TypeAlias = dict[str, dict[str, np.ndarray]]
+
+
+class NotRun(Exception):
+    """An artifact that could not be run. The message says why and what to do."""
+
+
+def result_fields(rules: RuleSet) -> list[str]:
+    """The fields of a result in the artifacts' order; `predict` returns the first."""
+    if rules.output:
+        return ["output", "fault"]
+    return ["verdict", "rule", "fault"] + ["scores"] * (rules.policy != "first")
+
+
+def split_fields(rules: RuleSet, table: np.ndarray) -> dict[str, np.ndarray]:
+    """Name the columns of a table of results."""
+    return {
+        field: table[:, index:] if field == "scores" else table[:, index]
+        for index, field in enumerate(result_fields(rules))
+    }
+
+
+def result_width(rules: RuleSet) -> int:
+    return sum(len(rules.verdicts) if field == "scores" else 1 for field in result_fields(rules))
+
+
+def time_allowed(rules: RuleSet, rows: int) -> float:
+    """Seconds after which a program counts as hung: some twenty times what Python needs."""
+    return 60 + rows * (len(rules.values) + len(rules.rules)) * 5e-5
+
+
+def run_program(command: Sequence[str], folder: Path, seconds: float, what: str) -> None:
+    """Run a command in `folder`, or raise `NotRun` with the telling line of its complaint."""
+    try:
+        done = subprocess.run(
+            command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, timeout=seconds
+        )
+    except subprocess.TimeoutExpired:
+        raise NotRun(f"{what}: no end after {seconds:.0f} seconds") from None
+    except OSError as error:
+        raise NotRun(f"{what}: {error}") from None
+    if done.returncode:
+        lines = done.stderr.decode(errors="replace").strip().splitlines()
+        lines = lines or [f"exit status {done.returncode}"]
+        telling = next((line for line in lines if "error:" in line), lines[-1])
+        raise NotRun(f"{what}: {telling.strip()}")
+
+
+def read_results(path: Path, rows: int, width: int) -> np.ndarray:
+    """A driver's output. Binary64 holds every index, total and binary32 number exactly."""
+    values = np.fromfile(path) if path.exists() else np.empty(0)
+    if len(values) != rows * width:
+        raise NotRun("it stopped before giving a whole result for every row")
+    return values.reshape(rows, width)

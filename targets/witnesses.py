@@ -1,0 +1,244 @@
+"""Build rows on which each condition decides the result: on its threshold and either side."""
+
+import time
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..rulelang import RuleSet
+from ..rulelang.analysis import source_inputs, walk
+from ..rulelang.model import Call, Comparison, Is
+from ..runtime import Model
+from .boundaries import straddle
+from .probes import CHANGES_RESULT, CHANGES_VERDICT, Effects, Probe, probes_of
+
+BELOW, AT, ABOVE, MISSING = SIDES = range(4)
+_ROUNDS = 2
+_CELLS_PER_ROUND = 500_000
+_STARTS_PER_ROUND = 20_000
+_SOLVER_SECONDS = 10
+
+
+class Witnesses(NamedTuple):
+    rows: np.ndarray
+    total: int
+    unreached: list[Probe]
+
+
+class _Goal(NamedTuple):
+    """A probe's value is to meet a mark, or the value in slot `other`. A term has several."""
+
+    probe: int
+    slot: int
+    mark: float = 0.0
+    other: int = -1
+    is_threshold: bool = False
+    true_side: int = AT
+
+
+@np.errstate(all="ignore")
+def find_witnesses(model: Model, pool: np.ndarray, random: np.random.Generator) -> Witnesses:
+    """Rows from `pool` are moved onto each threshold. A solver supplies what that leaves open."""
+    search = _Search(model, pool, random)
+    if search.goals:
+        for _ in range(_ROUNDS):
+            search.try_pool()
+        search.try_solver()
+    return search.result()
+
+
+class _Search:
+    def __init__(self, model: Model, pool: np.ndarray, random: np.random.Generator) -> None:
+        rules = self.rules = model.rules
+        self.model, self.pool, self.random = model, pool, random
+        self.probes = probes_of(rules)
+        self.effects = Effects(rules)
+        slots = self.effects.evaluator.slots
+        self.goals = [g for i, p in enumerate(self.probes) for g in _goals(rules, slots, i, p)]
+        self.probe, self.slot, self.other = (
+            np.array([getattr(goal, field) for goal in self.goals], np.int32)
+            for field in ("probe", "slot", "other")
+        )
+        self.mark = np.array([goal.mark for goal in self.goals], rules.precision)
+        sources = source_inputs(rules)
+        self.sources = [sorted(sources[value.name]) for value in rules.values]
+        # A goal is direct if it sets an input against a number, so that it can simply be assigned.
+        is_input = np.isin(self.slot, [slots[item.name] for item in rules.inputs])
+        self.is_direct = is_input & (self.other < 0)
+        self.is_optional = np.array([item.optional for item in rules.inputs])
+        # (goal, side, effect) -> the distance from the mark of the nearest such row, and the row.
+        self.best: dict[tuple[int, int, int], tuple[float, np.ndarray]] = {}
+
+    def result(self) -> Witnesses:
+        reached = self.reached()
+        unreached = [probe for index, probe in enumerate(self.probes) if index not in reached]
+        return Witnesses(self.rows(), len(self.probes), unreached)
+
+    def reached(self) -> set[int]:
+        return {self.goals[goal].probe for goal, _, _ in self.best}
+
+    def rows(self) -> np.ndarray:
+        found = [row for _, row in self.best.values()]
+        return np.array(found, self.pool.dtype).reshape(-1, self.pool.shape[1])
+
+    def try_pool(self) -> None:
+        """Half of a goal's tries start where its rule decides; a quarter are made to fire it."""
+        pool = np.concatenate([self.pool, self.rows()])
+        deciding = self.model.evaluate(pool).rule
+        total = min(_STARTS_PER_ROUND, _CELLS_PER_ROUND // pool.shape[1])
+        tries = int(np.clip(total // len(self.goals), 8, 512))
+        starts = self.random.integers(len(pool), size=(len(self.goals), tries))
+        for index, goal in enumerate(self.goals):
+            own = np.flatnonzero(deciding == self.probes[goal.probe].rule)
+            if len(own):
+                starts[index, : tries // 2] = self.random.choice(own, tries // 2)
+        rows = pool[starts]
+        owners = np.array([probe.rule for probe in self.probes])[self.probe]
+        for index in self.random.permutation(np.flatnonzero(self.is_direct)):
+            goal = self.goals[index]
+            siblings = np.flatnonzero(owners == owners[index])
+            value = self.target(index, goal.true_side)
+            rows[siblings, -tries // 4 :, self.sources[goal.slot][0]] = value
+        self.try_starts(np.concatenate(rows), np.repeat(np.arange(len(self.goals)), tries))
+
+    def try_starts(self, rows: np.ndarray, goals: np.ndarray) -> None:
+        tried_rows, tried_goals = zip((rows, goals), *self.moved(rows, goals), strict=True)
+        rows, goals = np.concatenate(tried_rows), np.concatenate(tried_goals)
+        effects = self.effects(rows, self.probe[goals])
+        gaps = self.gaps(rows, goals)
+        sides = np.where(np.isnan(gaps), MISSING, np.sign(gaps) + AT).astype(int)
+        distances = np.nan_to_num(abs(gaps))
+        for effect in (CHANGES_RESULT, CHANGES_VERDICT):
+            hits = np.flatnonzero(effects >= effect)
+            hits = hits[np.argsort(distances[hits], kind="stable")]
+            _, nearest = np.unique(goals[hits] * len(SIDES) + sides[hits], return_index=True)
+            for hit in hits[nearest]:
+                key = (int(goals[hit]), int(sides[hit]), effect)
+                if key not in self.best or distances[hit] < self.best[key][0]:
+                    self.best[key] = (distances[hit], rows[hit].copy())
+
+    def moved(self, rows: np.ndarray, goals: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Copies of the rows with one input changed, so that they meet their goals' marks."""
+        inputs = np.empty(len(rows), int)
+        for slot in np.unique(self.slot[goals]):
+            among = self.slot[goals] == slot
+            inputs[among] = self.random.choice(self.sources[slot] or [0], among.sum())
+
+        def assigned(among: np.ndarray, values: Any) -> tuple[np.ndarray, np.ndarray]:
+            changed = rows[among]
+            changed[np.arange(len(changed)), inputs[among]] = values
+            return changed, goals[among]
+
+        yield assigned(self.is_optional[inputs], np.nan)
+        direct = self.is_direct[goals]
+        for side in (BELOW, AT, ABOVE):
+            yield assigned(direct, _beside(self.mark[goals[direct]], side))
+        if direct.all():
+            return
+        near, moved, their_goals = rows[~direct], inputs[~direct], goals[~direct]
+        far, _ = assigned(~direct, self.pool[self.random.integers(len(self.pool), size=len(near)), moved])
+        # From both ends, since the value may stay on the mark for several steps of the input.
+        for start, end in ((near, far), (far, near)):
+            ends = end[np.arange(len(end)), moved]
+            for found in straddle(start, moved, ends, lambda r: np.sign(self.gaps(r, their_goals))):
+                yield found, their_goals
+
+    def gaps(self, rows: np.ndarray, goals: np.ndarray) -> np.ndarray:
+        values, _ = self.effects.evaluator.values(list(rows.T))
+        table, each = np.stack(np.broadcast_arrays(*values)), np.arange(len(rows))
+        other = self.other[goals]
+        marks = np.where(other < 0, self.mark[goals], table[other, each])
+        return table[self.slot[goals], each].astype(float) - marks
+
+    def try_solver(self) -> None:
+        questions = self.open_questions()
+        if not questions or _has_curves(self.rules):
+            return
+        from .solver import RowSolver  # Most small models are settled without it.
+
+        solver = RowSolver(self.rules)
+        deadline = time.monotonic() + _SOLVER_SECONDS
+        leads: list[tuple[list[float], int]] = []
+        hopeless: set[tuple[int, int]] = set()
+        for index, side in questions:
+            goal = self.goals[index]
+            for effect in (CHANGES_VERDICT, CHANGES_RESULT):
+                if time.monotonic() > deadline or (goal.probe, effect) in hopeless:
+                    continue
+                if side is None:
+                    lead = solver.find(goal.probe, effect)
+                    hopeless |= set() if lead else {(goal.probe, effect)}
+                elif not self.is_settled(index, side, effect):
+                    lead = solver.find(goal.probe, effect, self.on_side(solver, index, side))
+                else:
+                    break
+                if lead:
+                    leads.append((lead, index))
+                    break
+        if leads:
+            rows, goals = zip(*leads, strict=True)
+            # Repeated, since a value with several sources is moved by one of them at random.
+            copies = 1 if self.is_direct.all() else 16
+            starts = np.array(rows, self.pool.dtype).repeat(copies, axis=0)
+            self.try_starts(starts, np.repeat(goals, copies))
+
+    def open_questions(self) -> list[tuple[int, int | None]]:
+        """Goals whose probe never decided, then each side of a threshold that lacks its row."""
+        reached = self.reached()
+        anywhere = {goal.probe: i for i, goal in enumerate(self.goals) if goal.probe not in reached}
+        return [(index, None) for index in anywhere.values()] + [
+            (index, side)
+            for index, goal in enumerate(self.goals)
+            if goal.is_threshold
+            for side in (AT, BELOW, ABOVE)
+            if not self.is_settled(index, side, CHANGES_VERDICT)
+        ]
+
+    def is_settled(self, goal: int, side: int, effect: int) -> bool:
+        if (goal, side, effect) not in self.best:
+            return False
+        step = abs(float(self.target(goal, side)) - float(self.mark[goal]))
+        return not self.is_direct[goal] or self.best[goal, side, effect][0] <= step
+
+    def target(self, goal: int, side: int) -> Any:
+        if self.rules.values[self.slot[goal]].name in self.rules.categories:
+            return self.mark[goal] + (side - AT)
+        return _beside(self.mark[goal], side)
+
+    def on_side(self, solver: Any, index: int, side: int) -> Any:
+        goal = self.goals[index]
+        value = solver.values[goal.slot]
+        if self.is_direct[index]:
+            return value == solver.algebra.real(float(np.nan_to_num(self.target(index, side))))
+        mark = solver.algebra.real(goal.mark) if goal.other < 0 else solver.values[goal.other]
+        return (value < mark, value == mark, value > mark)[side]
+
+
+def _beside(marks: Any, side: int) -> Any:
+    return marks if side == AT else np.nextafter(marks, np.inf * (side - AT))
+
+
+def _goals(rules: RuleSet, slots: dict[str, int], index: int, probe: Probe) -> list[_Goal]:
+    match probe.condition:
+        case Comparison(str(name), _, str(other)):
+            return [_Goal(index, slots[name], other=slots[other], is_threshold=True)]
+        case Comparison(str(name), sign, float(mark)):
+            side = {"<": BELOW, ">": ABOVE}.get(sign, AT)
+            return [_Goal(index, slots[name], mark, is_threshold=True, true_side=side)]
+        case Comparison(float(mark), sign, str(name)):
+            side = {"<": ABOVE, ">": BELOW}.get(sign, AT)
+            return [_Goal(index, slots[name], mark, is_threshold=True, true_side=side)]
+        case Is(name, (label,)) if name in rules.categories:
+            mark = rules.categories[name].index(label)
+            return [_Goal(index, slots[name], mark, is_threshold=True)]
+        case Is(name, (label,)):
+            return [_Goal(index, slots[name], c) for c in rules.term_by_name[name, label].corners]
+        case other:
+            return [_Goal(index, slots[other.subject])]  # type: ignore
+
+
+def _has_curves(rules: RuleSet) -> bool:
+    """tanh and sigmoid are polynomials of a degree that the solver cannot finish."""
+    calls = (node for let in rules.lets for node in walk(let.expression) if isinstance(node, Call))
+    return any(call.function in ("tanh", "sigmoid") for call in calls)

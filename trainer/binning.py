@@ -1,0 +1,91 @@
+"""Features as small integers, so that every cut can be scored from one histogram."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from .features import Feature
+
+NUMERIC_BINS = 64
+BINS = 256
+# For a number, an unreadable cell; for a category, any that is too rare to be listed.
+UNLISTED = BINS - 2
+MISSING = BINS - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Binned:
+    features: Sequence[Feature]
+    by_feature: np.ndarray
+    by_row: np.ndarray
+    counts: np.ndarray
+    """How many ordinary bins each feature has."""
+    tops: Sequence[np.ndarray]
+    """For each bin, its highest reading or its category's index."""
+    is_category: np.ndarray
+    is_optional: np.ndarray
+
+    def only(self, kept: np.ndarray) -> "Binned":
+        features = [self.features[index] for index in kept]
+        return _assemble(features, self.by_feature[kept], [self.tops[index] for index in kept])
+
+
+def bin_features(features: Sequence[Feature], weights: np.ndarray) -> Binned:
+    """Bins hold equal weight, so they are finest where a rare class lies."""
+    codes = np.empty((len(features), len(weights)), np.uint8)
+    tops = [
+        _bin_categories(feature, column)
+        if feature.categories
+        else _bin_numbers(feature.values, np.argsort(feature.values), weights, column, NUMERIC_BINS)
+        for feature, column in zip(features, codes, strict=True)
+    ]
+    return _assemble(features, codes, tops)
+
+
+def _assemble(features: Sequence[Feature], codes: np.ndarray, tops: list[np.ndarray]) -> Binned:
+    return Binned(
+        features,
+        codes,
+        np.ascontiguousarray(codes.T),
+        np.array([len(top) for top in tops], np.int64),
+        tops,
+        np.array([bool(feature.categories) for feature in features], bool),
+        np.array([feature.optional for feature in features], bool),
+    )
+
+
+def _bin_categories(feature: Feature, codes: np.ndarray) -> np.ndarray:
+    indices = np.nan_to_num(feature.values, nan=len(feature.categories)).astype(int)
+    sizes = np.bincount(indices, minlength=len(feature.categories) + 1)
+    listed = np.sort(np.argsort(-sizes[:-1], kind="stable")[:UNLISTED])
+    code_of = np.full(len(sizes), UNLISTED)
+    code_of[listed], code_of[-1] = np.arange(len(listed)), MISSING
+    codes[:] = code_of[indices]
+    return listed
+
+
+@njit(cache=True)
+def _bin_numbers(
+    values: np.ndarray, order: np.ndarray, weights: np.ndarray, codes: np.ndarray, bins: int
+) -> np.ndarray:
+    """A reading heavy enough to fill a bin gets one to itself, with an edge on either side."""
+    share = 1.0 / bins
+    tops = np.empty(UNLISTED)
+    current, filled, start = -1, share, 0
+    while start < len(order):
+        value, end, weight = values[order[start]], start + 1, weights[order[start]]
+        while end < len(order) and values[order[end]] == value:
+            weight += weights[order[end]]
+            end += 1
+        code = MISSING if np.isnan(value) else UNLISTED
+        if np.isfinite(value):
+            if (filled >= share or weight >= share) and current < UNLISTED - 1:
+                current, filled = current + 1, 0.0
+            filled += weight
+            tops[current], code = value, current
+        for position in range(start, end):
+            codes[order[position]] = code
+        start = end
+    return tops[: current + 1]

@@ -1,0 +1,43 @@
+"""What a user can choose about learning."""
+
+from dataclasses import dataclass
+from numbers import Integral, Real
+
+from ..rulelang import RulestandError
+from ..rulelang.errors import listing
+
+CHOICES = {
+    "method": ("auto", "negative-selection"),
+    "objective": ("balanced", "accuracy"),
+    "shrink": ("histogram", "random"),
+    "generality": ("mean", "volume"),
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    """`RuleClassifier` describes each field."""
+
+    method: str = "auto"
+    max_conditions: int = 40
+    objective: str = "balanced"
+    shrink: str = "histogram"
+    generality: str = "mean"
+    min_generality: float = 0.1
+    name: str = "model"
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for field, allowed in CHOICES.items():
+            self._require(field, getattr(self, field) in allowed, f"one of {listing(allowed)}")
+        for field, least in (("max_conditions", 1), ("seed", 0)):
+            value = getattr(self, field)
+            self._require(field, isinstance(value, Integral) and value >= least, f"{least} or more")
+        least = self.min_generality
+        self._require("min_generality", isinstance(least, Real) and 0 <= least <= 1, "from 0 to 1")
+        is_name = isinstance(self.name, str) and self.name.isidentifier()
+        self._require("name", is_name, "letters, digits and '_', with no digit first")
+
+    def _require(self, field: str, holds: object, allowed: str) -> None:
+        if not holds:
+            raise RulestandError(f"{field} must be {allowed}, not {getattr(self, field)!r}")

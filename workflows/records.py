@@ -1,0 +1,37 @@
+"""The record beside a learned rule file, which also shows whether a person has changed it."""
+
+import hashlib
+import json
+from pathlib import Path
+
+from ..rulelang import RulestandError
+from .outputs import check_destinations
+
+
+def record_path(rule_file: Path) -> Path:
+    return rule_file.with_name(rule_file.name.removesuffix(".rules") + ".training.json")
+
+
+def text_hash(text: str) -> str:
+    """Unlike the artifacts' hash of the rules this covers comments, which are work too."""
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def check_replaceable(rule_file: Path, data: Path, force: bool) -> None:
+    """Raise unless the file is absent, or is still the text that training wrote."""
+    check_destinations([rule_file])
+    if not rule_file.exists() or not rule_file.stat().st_size:
+        return
+    if data.exists() and rule_file.samefile(data):
+        raise RulestandError(f"{rule_file} is the data itself; choose another name for the rules")
+    if not force and not _is_as_learned(rule_file):
+        message = f"{rule_file} was written or edited by hand"
+        raise RulestandError(f"{message}; choose another name, or pass --force to replace it")
+
+
+def _is_as_learned(rule_file: Path) -> bool:
+    try:
+        recorded = json.loads(record_path(rule_file).read_bytes())["text_hash"]
+        return recorded == text_hash(rule_file.read_text("utf-8-sig"))
+    except (OSError, ValueError, KeyError, TypeError):
+        return False

@@ -15,7 +15,7 @@ from ..rulelang import RuleSet
 from .running import Calls, NotRun, read_results, run_program, split_fields, time_allowed
 
 _DRIVER = Path(__file__).with_name("templates") / "driver.c.jinja"
-# Repeated at the end, so that every row passes through a full block and some through the tail.
+# Rows repeated at the end, so that every row passes through a full block and some through the tail.
 _PADDING_ROWS = 257
 
 
@@ -34,7 +34,7 @@ def run_c(rules: RuleSet, rows: np.ndarray, folder: Path, compiler: list[str]) -
     """`folder` is a scratch folder that holds copies of the artifacts."""
     name, program = artifact_name(rules), lower(rules)
     types = RowCode(program).types
-    padded = np.concatenate([rows, rows[: _PADDING_ROWS - len(rows) % 2]])
+    padded = np.resize(rows, (len(rows) + _PADDING_ROWS - len(rows) % 2, rows.shape[1]))
     padded.tofile(folder / "rows.bin")
     driver = Template(_DRIVER.read_text("utf-8"), trim_blocks=True).render(
         name=name,
@@ -51,7 +51,7 @@ def run_c(rules: RuleSet, rows: np.ndarray, folder: Path, compiler: list[str]) -
     run_program(command, folder, 600, "it does not compile")
     run_program([executable], folder, time_allowed(rules, len(rows)), "it does not run")
     table = read_results(folder / "results.bin", len(padded), 3 + len(program.fields))
-    answer, tail = program.answer.name, table[len(rows) :, 2]
+    answer, tail = program.answer.name, table[len(rows) :, 2][: len(rows)]
     return {
         f"{name}_decide": split_fields(rules, table[: len(rows), 3:]),
         f"{name}_predict": {answer: table[: len(rows), 1]},

@@ -1,0 +1,31 @@
+"""Generated rule files give the same bits on the reference and every artifact."""
+
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import rule_sets, seeded
+from support import STRICT, compiled
+
+from rulestand.rulelang import parse
+from rulestand.targets import verify
+
+# With and without the licence to fuse a product and a sum.
+COMPILERS = [f"cc {STRICT}", "cc -O3 -march=native -ffp-contract=fast"]
+if shutil.which("clang"):
+    COMPILERS += [f"clang {STRICT}", "clang -O3 -march=native -ffp-contract=fast"]
+
+
+@pytest.mark.parametrize("policy", ["first", "score", "strongest", None])
+@seeded(20)
+@given(data=st.data())
+def test_all_four_evaluators_agree(policy, data):
+    rules = parse(str(data.draw(rule_sets([policy]))))
+    with TemporaryDirectory() as folder:
+        compiler = data.draw(st.sampled_from(COMPILERS))
+        result = verify(rules, compiled(rules, Path(folder)), compiler=compiler)
+    assert len(result.artifacts) == 3
+    assert result.ok, f"{rules}\n{result}"

@@ -1,0 +1,118 @@
+import re
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from strategies import seeded
+from support import CASES, ROOT, case
+
+from rulestand.rulelang import RuleFileError, RulestandError, parse, parse_file
+
+HEAD = "rulestand 1\nmodel m\ninput torque\ninput grade one of low, high\nverdicts good, bad\n"
+FIRST, SCORE = "decide first\n", "decide score\n"
+FUZZY = "decide strongest\nterm torque is big = rising(1, 2)\n"
+
+# The caret belongs where the ~ stands.
+MISTAKES = [
+    (FIRST + "rule r: if ~torqe > 1 then bad", "did you mean 'torque'?"),
+    (FIRST + "rule r: if torque > 1 then ~bda", "did you mean 'bad'?"),
+    (FIRST + "rule r: if grade is ~hihg then bad", "did you mean 'high'?"),
+    (FIRST + "~rul r: if torque > 1 then bad", "did you mean 'rule'?"),
+    (FIRST + "rule r ~if torque > 1 then bad", "':'"),
+    (FIRST + "rule r: ~iftorque > 1 then bad", "'if'"),
+    (FIRST + "rule r: if torque ~= 1 then bad", "compare with '=='"),
+    (FIRST + "rule r: if torque ~≥ 1 then bad", "write '>='"),
+    (FIRST + "rule r: if torque > 1~,5 then bad", "decimals with a point"),
+    (FIRST + "rule r: if torque > ~5Nm then bad", "without a unit"),
+    (FIRST + "rule r: if torque ~* 2 > 5 then bad", "'let'"),
+    (FIRST + "rule r: if torque > 1~", "'then'"),
+    (FIRST + "rule r: if ~(torque > 1 then bad", "never closed"),
+    (FIRST + "rule r: if torque > 1~) then bad", "closes nothing"),
+    (FIRST + 'rule r: if torque > 1 then ~"bad', "never closed"),
+    (FIRST + "rule r: if torque > 1\n  and ~grade > 1 then bad", "is a category"),
+    (FIRST + "rule r: if torque is ~low then bad", "no terms"),
+    (FIRST + "rule r: if ~1 < 2 then bad", "two numbers"),
+    (FIRST + "rule r: if torque outside 2 to ~1 then bad", "smaller first"),
+    (FIRST + "rule r: if torque > ~1e39 then bad", "precision float64"),
+    (FIRST + "rule r: if torque > ~1e-50 then bad", "precision float64"),
+    (FIRST + "rule r: if torque > 1 then ~bad +1", "decide score"),
+    (FIRST + "rule r: if torque > 1 weight ~0.5 then bad", "decide strongest"),
+    (FIRST + "rule r: if torque > 1 then bad\nrule ~r: if torque > 2 then bad", "given twice"),
+    (FIRST + "~decide score", "second 'decide'"),
+    (FIRST + "start ~good +1", "decide score"),
+    (FIRST + "input ~torque", "given twice"),
+    (FIRST + "input ~2nd", "cannot start with a digit"),
+    (FIRST + "input t~°", "cannot be part of a name"),
+    (FIRST + "input t optional default ~1", "never missing"),
+    (FIRST + "input t valid 0 to 1 default ~2", "outside 'valid'"),
+    (FIRST + "input t default ~low", "must be a number"),
+    (FIRST + "input t optional ~optional", "given twice"),
+    (FIRST + r'input t from "C:~\data"', "backslash"),
+    (FIRST + "input t one of ~1, 2", "in quotes"),
+    (FIRST + "let a = ~b\nlet b = torque", "not defined yet"),
+    (FIRST + "let a = ~sigmod(torque)", "did you mean 'sigmoid'?"),
+    (FIRST + "let a = ~min(torque)", "two values or more"),
+    (FIRST + "let a = count(~torque is missing)", "itself missing"),
+    (FIRST + "let a = " + "(" * 32 + "~(torque" + ")" * 33, "more than 32 deep"),
+    ("decide ~frist", "did you mean 'first'?"),
+    (SCORE + "rule r: if torque > 1 then ~undecided", "adds points"),
+    (SCORE + "rule r: if torque > 1 then bad ~+1.5", "whole numbers"),
+    (SCORE + "rule r: if torque > 1 then ~bad +3000000000", "scale them down"),
+    (SCORE + "otherwise ~good", "always decides"),
+    (FUZZY + "rule r: if torque is big or ~grade is low then bad", "only 'and'"),
+    (FUZZY + "rule r: if ~torque is missing then bad", "drops out"),
+    (FUZZY + "rule r: if torque is big weight ~0 then bad", "above 0"),
+    (FUZZY + "rule r: if torque is big then bad certainty ~2", "at most 1"),
+    (FUZZY + "rule r: if torque is not ~big then bad", "one term"),
+    (FUZZY + "term torque is odd = ~triangle(1, 2)", "takes 3 numbers"),
+    (FUZZY + "term torque is odd = ~rising(-3e38, 3e38)", "too wide"),
+]
+WHOLE_FILES = [
+    ("~", "starts with the line 'rulestand 1'"),
+    ("~model m", "starts with the line 'rulestand 1'"),
+    ("rulestand ~2\nnew syntax", "install a newer rulestand"),
+    ("rulestand ~1\ninput x", "no name"),
+    ("rulestand 1\nmodel ~m\ninput x", "no result"),
+    ("rulestand 1\nmodel m\ninput x\nverdicts ~a", "no policy"),
+    ("rulestand 1\nmodel m\ninput x\nverdicts a, ~undecided\ndecide first", "reserved"),
+    ("rulestand 1\nmodel m\ninput x\noutput y = x\noutput ~z = x", "one 'output'"),
+    ("rulestand 1\nmodel m\ninput x\noutput y = x\nverdicts ~a", "gives no verdicts"),
+]
+
+
+@pytest.mark.parametrize(("marked", "advice"), [(HEAD + t, a) for t, a in MISTAKES] + WHOLE_FILES)
+def test_a_mistake_is_pointed_at(marked, advice):
+    before = marked[: marked.index("~")].split("\n")
+    with pytest.raises(RuleFileError) as caught:
+        parse(marked.replace("~", ""), "pump.rules")
+    heading, _, caret = str(caught.value).split("\n")
+    assert heading.startswith(f"pump.rules:{len(before)}:{len(before[-1]) + 1}: ")
+    assert advice in heading
+    assert caret == " " * (4 + len(before[-1])) + "^"
+
+
+@seeded(500)
+@given(st.sampled_from(CASES), st.data())
+def test_damaged_text_gives_no_other_error_and_no_token_name(name, data):
+    text = str(case(name))
+    start = data.draw(st.integers(0, len(text)))
+    pieces = st.sampled_from([*text.split(), *'()"#\n,:=-1', "1e999", "count(", ""]) | st.text(max_size=2)
+    damaged = text[:start] + data.draw(pieces) + text[start + data.draw(st.integers(0, 12)) :]
+    try:
+        rules = parse(damaged)
+    except RuleFileError as error:
+        assert not re.search(r"NAME|NUMBER|STRING|[LR]PAR|COMPARE|\$END|ANON", error.message)
+    else:
+        assert parse(str(rules)) == rules
+
+
+def test_a_file_saved_on_windows_reads_the_same(tmp_path):
+    text = (ROOT / "tests/cases/limits.rules").read_text("utf-8")
+    (tmp_path / "a.rules").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
+    assert parse_file(tmp_path / "a.rules") == case("limits")
+
+
+def test_another_encoding_is_named(tmp_path):
+    (tmp_path / "a.rules").write_bytes("rulestand 1\n# 20 °C".encode("cp1252"))
+    with pytest.raises(RulestandError, match=r"a\.rules:2: this is not UTF-8"):
+        parse_file(tmp_path / "a.rules")

@@ -57,11 +57,15 @@ def too_fine_for_float32(draft: Draft) -> list[str]:
             columns.append(limit.feature.column)
         for gap in limit.gaps:
             low, high = (round_to("float32", end) for end in gap)
-            if low == high and (
-                limit.kind == OUTSIDE or np.mean(values.astype(np.float32) == low) >= _MERGED_SHARE
-            ):
+            # A gap beyond all readings is a margin around good parts, which must not vanish.
+            is_margin = not np.nanmin(values) <= gap[0] <= np.nanmax(values)
+            if np.isinf(low) or (low == high and (is_margin or _share_at(values, low) >= _MERGED_SHARE)):
                 columns.append(limit.feature.column)
     return list(dict.fromkeys(columns))
+
+
+def _share_at(values: np.ndarray, rounded: float) -> float:
+    return float(np.mean(values.astype(np.float32) == rounded))
 
 
 def _input(feature: Feature, precision: Precision, good_only: bool) -> Input:

@@ -24,7 +24,7 @@ _SAMPLE_ROWS = 20_000
 def learn_one_class(
     features: Sequence[Feature], settings: Settings, random: np.random.Generator
 ) -> Draft:
-    usable = [feature for feature in features if np.isfinite(feature.values).any()]
+    usable = [feature for feature in features if _has_range(feature)]
     shares = [feature.undecided_rows().mean() for feature in usable]
     allowed = max(_MOST_UNDECIDED, min(shares, default=0))
     usable = [feature for feature, share in zip(usable, shares, strict=True) if share <= allowed]
@@ -37,6 +37,12 @@ def learn_one_class(
         inner = _inner_detectors(numeric + categorical, replace(settings, max_conditions=left), random)
         rules += inner
     return Draft(rules, GOOD, checked=tuple(categorical))
+
+
+def _has_range(feature: Feature) -> bool:
+    """Whether it has readings, and binary64 has room for a margin beyond them."""
+    sizes = abs(feature.values[np.isfinite(feature.values)])
+    return len(sizes) > 0 and sizes.max() < 1e300
 
 
 def _margins(feature: Feature) -> tuple[float, float, float, float]:

@@ -1,0 +1,29 @@
+import json
+
+import numpy as np
+import onnx
+import onnxruntime
+import pytest
+from support import CASES, case
+
+from rulestand.codegen import compile_rules
+
+
+def graph_of(name):
+    return next(c for n, c in compile_rules(case(name), ["onnx"]).items() if n.endswith(".onnx"))
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_graph_is_valid_for_old_runtimes_and_takes_zero_rows(name):
+    model = onnx.load_from_string(graph_of(name))
+    onnx.checker.check_model(model, full_check=True)
+    assert (model.ir_version, model.opset_import[0].version) == (7, 13)
+    rows = np.empty((0, len(case(name).inputs)), np.float32)
+    (verdicts,) = onnxruntime.InferenceSession(graph_of(name)).run(["verdict"], {"inputs": rows})
+    assert verdicts.shape == (0,)
+
+
+def test_names_are_in_the_metadata():
+    metadata = onnxruntime.InferenceSession(graph_of("names")).get_modelmeta().custom_metadata_map
+    assert json.loads(metadata["verdicts"]) == ["7", "3", "брак */ ??/ \\"]
+    assert json.loads(metadata["columns"])[0] == "Δp (bar)"

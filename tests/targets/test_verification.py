@@ -1,0 +1,100 @@
+import json
+
+import pytest
+from support import CASES, case, case_rows, compiled, rules_from
+
+from rulestand.rulelang import parse
+from rulestand.targets import running, verify
+
+
+def problems(result):
+    return " | ".join([*result.problems, *(p for c in result.artifacts for p in c.problems)])
+
+
+def edit(path, old, new):
+    text = path.read_text("utf-8")
+    assert old in text
+    path.write_text(text.replace(old, new), "utf-8")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_cases_verify_with_every_condition_reached(name, tmp_path):
+    parts = case_rows(name)
+    table = {column: [part[column] for part in parts] for column in parts[0]}
+    before = set(compiled(case(name), tmp_path).iterdir())
+    result = verify(case(name), tmp_path, table)
+    assert result.ok
+    assert (result.data_rows, result.unreached) == (len(parts), [])
+    assert set(tmp_path.iterdir()) == before
+    json.dumps(result.as_json(), allow_nan=False)
+
+
+def test_a_condition_that_cannot_decide_is_listed(tmp_path):
+    rules = rules_from(
+        "input x; input y; verdicts good, bad; decide first; rule a: if x > 1 then bad; "
+        "rule b: if x > 2 and y > 0 then good"
+    )
+    result = verify(rules, compiled(rules, tmp_path, ["python"]))
+    assert result.ok
+    assert (result.conditions_reached, result.unreached) == (2, ["y > 0 in rule b"])
+
+
+def test_a_rule_behind_many_narrow_ones_is_reached(tmp_path):
+    inputs = "; ".join(f"input x{n}" for n in range(20))
+    gates = "; ".join(f"rule r{n}: if x{n} outside {n}.5 to {n}.501 then bad" for n in range(20))
+    rules = rules_from(
+        f"{inputs}; let sum = x0 + x19; verdicts good, bad; decide first; {gates}; "
+        "rule last: if sum > 20.0015 then bad; otherwise good"
+    )
+    assert verify(rules, compiled(rules, tmp_path, ["python"])).conditions_reached == 41
+
+
+def test_the_first_differing_row_is_shown(tmp_path):
+    compiled(case("scorecard"), tmp_path)
+    edit(tmp_path / "plate.c", "area > 50.0f", "area >= 50.0f")
+    c, python, onnx = verify(case("scorecard"), tmp_path).artifacts
+    assert "plate.c was changed" in c.problems[0]
+    assert (c.difference.call, c.difference.inputs["area"]) == ("plate_decide", "50.0")
+    assert python.ok and onnx.ok
+
+
+def test_changed_rules_make_every_artifact_stale_but_a_comment_does_not(tmp_path):
+    text = str(case("limits"))
+    compiled(case("limits"), tmp_path)
+    assert verify(parse(text + "# Checked.\n"), tmp_path).ok
+    result = verify(parse(text.replace("9000", "9001")), tmp_path)
+    assert all("stale" in check.problems[0] and check.difference for check in result.artifacts)
+    assert "rulestand compile" in problems(result)
+
+
+@pytest.mark.parametrize("name", ["pump.c", "pump.h", "pump.py", "pump.onnx", "manifest.json"])
+@pytest.mark.parametrize("damage", ["removed", "emptied", "cut short"])
+def test_a_damaged_folder_fails(name, damage, tmp_path):
+    path = compiled(case("limits"), tmp_path) / name
+    content = path.read_bytes()
+    path.write_bytes(content[: len(content) // 2] if damage == "cut short" else b"")
+    if damage == "removed":
+        path.unlink()
+    result = verify(case("limits"), tmp_path, check_hashes=name == "manifest.json")
+    assert not result.ok
+    assert "rulestand compile" in problems(result)
+
+
+def test_an_empty_folder_fails(tmp_path):
+    assert "holds no artifact" in problems(verify(case("limits"), tmp_path, check_hashes=False))
+
+
+def test_a_missing_compiler_is_a_failure(tmp_path):
+    result = verify(case("limits"), compiled(case("limits"), tmp_path), compiler="no-such-cc")
+    assert [check.ok for check in result.artifacts] == [False, True, True]
+    assert "install gcc or clang" in problems(result)
+
+
+def test_python_that_needs_more_than_the_standard_library_fails(tmp_path):
+    edit(compiled(case("limits"), tmp_path, ["python"]) / "pump.py", "import math", "import numpy")
+    assert "No module named 'numpy'" in problems(verify(case("limits"), tmp_path))
+
+
+def test_a_program_that_hangs_is_stopped(tmp_path):
+    with pytest.raises(running.NotRun, match="no end after"):
+        running.run_program(["sleep", "30"], tmp_path, 0.1, "it does not run")

@@ -60,7 +60,7 @@ def equal_classes(y: np.ndarray, rows: np.ndarray) -> np.ndarray:
 def ripper(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> Any:
     rare, common = pd.Series(y[train]).value_counts().index[::-1]
     X = X.fillna(X.iloc[train].median(numeric_only=True)).fillna("missing")
-    X = X.astype({name: object for name in X.select_dtypes(exclude="number")})
+    X = X.astype(dict.fromkeys(X.select_dtypes(exclude="number"), object))
     rows, model = equal_classes(y, train), wittgenstein.RIPPER(random_state=0)
     model.fit(X.iloc[rows].reset_index(drop=True), y[rows].tolist(), pos_class=rare)
     predicted = np.where(model.predict(X.iloc[test]), rare, common)

@@ -55,7 +55,9 @@ void batch(const float *rows, size_t count, int32_t *out) {
 """
 
 
-def c_nanoseconds(source: Path, function: str, flags: str, rows: np.ndarray, expected: Any) -> float:
+def c_nanoseconds(
+    source: Path, function: str, flags: str, rows: np.ndarray, expected: Any
+) -> float:
     library = source.with_name(f"{source.stem}{len(flags)}.so")
     options = [f"-DWIDTH={rows.shape[1]}", f"-DCLASSES={expected.max() + 1}", *flags.split()]
     options += ["-w", "-shared", "-fPIC", "-fno-semantic-interposition", f"-I{emlearn.includedir}"]
@@ -72,7 +74,9 @@ def nanoseconds(job: Callable[[], object], count: int = ROWS) -> float:
 
 def fit_tree(X: pd.DataFrame, y: np.ndarray, splits: int) -> tuple[Any, np.ndarray]:
     """The tree, fitted again on only the columns that it uses, and those columns."""
-    tree = DecisionTreeClassifier(max_leaf_nodes=splits + 1, class_weight="balanced", random_state=0)
+    tree = DecisionTreeClassifier(
+        max_leaf_nodes=splits + 1, class_weight="balanced", random_state=0
+    )
     rows, codes = X.to_numpy(np.float32), np.unique(y, return_inverse=True)[1]
     rows = rows[:, tree.fit(rows, codes).feature_importances_ > 0]
     return tree.fit(rows, codes), rows
@@ -107,7 +111,9 @@ def measure(X: pd.DataFrame, y: np.ndarray, folder: Path) -> dict[str, float]:
     for flags in FLAGS:
         ours = c_nanoseconds(folder / "model.c", "model_predict_batch", flags, rows, verdicts)
         peers = {
-            f"{peer} {flags}": c_nanoseconds(folder / f"{peer}.c", "batch", flags, tree_rows, classes)
+            f"{peer} {flags}": c_nanoseconds(
+                folder / f"{peer}.c", "batch", flags, tree_rows, classes
+            )
             for peer in ("emlearn", "tl2cgen")
         }
         figures |= peers | {f"our C {flags}": ours}

@@ -14,7 +14,8 @@ JOBS = {
 
 def seconds(job: str) -> float:
     script = f"import time; t = time.perf_counter(); {job}; print(time.perf_counter() - t)"
-    return float(subprocess.check_output([sys.executable, "-c", script]))
+    # -E, so that bytecode is cached as in an installed package, whatever the environment says.
+    return float(subprocess.check_output([sys.executable, "-E", "-c", script]))
 
 
 def main() -> None:

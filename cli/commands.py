@@ -25,7 +25,9 @@ def build(arguments: Namespace) -> int:
     folder = arguments.output
     rule_file = folder / f"{_model_name(arguments)}.rules"
     training = _train(arguments, rule_file)
-    files = training.files(rule_file) | artifact_files(training.rules, folder, force=arguments.force)
+    files = training.files(rule_file) | artifact_files(
+        training.rules, folder, force=arguments.force
+    )
     write_files(files)
     if not arguments.json:
         print(reports.training(training), reports.written(files), sep="\n\n", end="\n\n")
@@ -91,11 +93,12 @@ def _train(arguments: Namespace, rule_file: Path) -> "Training":
     from ..workflows import training
     from ..workflows.records import check_replaceable
 
-    def given(fields: Any) -> dict[str, Any]:
-        return {name: value for name, value in vars(arguments).items() if name in fields}
+    options: dict[str, Any] = vars(arguments) | {"name": _model_name(arguments)}
 
-    settings = Settings(**given(Settings.__dataclass_fields__) | {"name": _model_name(arguments)})
-    task = training.Task(**given(training.Task.__dataclass_fields__))
+    def given(kind: Any) -> dict[str, Any]:
+        return {name: options[name] for name in kind.__dataclass_fields__ if name in options}
+
+    settings, task = Settings(**given(Settings)), training.Task(**given(training.Task))
     check_replaceable(rule_file, task.data, arguments.force)
     _progress(f"Learning from {task.data}")
     with announcing_compilation(lambda: _progress("Compiling the learner; only a first run does")):

@@ -17,7 +17,7 @@ _MOST_UNREACHED = 10
 
 def training(result: "Training") -> str:
     figures, rules = result.held_out.as_json(), result.rules
-    rows = [("label", "rows", "wrong", "undecided", "error rate")]
+    rows: list[Sequence[str]] = [("label", "rows", "wrong", "undecided", "error rate")]
     for entry in figures["classes"]:
         counts = (f"{entry[key]:,}" for key in ("rows", "wrong", "undecided"))
         rows.append((format_label(entry["label"]), *counts, f"{entry['error_rate']:.1%}"))
@@ -37,7 +37,7 @@ def training(result: "Training") -> str:
         if result.task.good is not None:
             bad = result.held_out.confusion[1:]
             lines.append(f"Bad parts passed as good: {bad[:, 0].sum():,} of {bad.sum():,}.")
-    return "\n".join(lines + ([""] + result.notes if result.notes else []))
+    return "\n".join(lines + (["", *result.notes] if result.notes else []))
 
 
 def written(files: Iterable[Path]) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..rulelang.model import Precision
 from ..rulelang.numbers import LARGEST
 from .naming import artifact_name
 from .program import (
@@ -24,12 +25,14 @@ from .program import (
     Variable,
     expressions,
     nodes,
+    without_dead_steps,
 )
 from .rendering import indented
 
 _LINE_WIDTH = 92
-# gcc's time to allocate registers grows with the square of a loop's length.
-_STEPS_PER_LOOP = 256
+# A short loop keeps its constants in registers. gcc is slow on very long loops, and on very many.
+_CONSTANTS_PER_LOOP = 8
+_MOST_LOOPS = 32
 
 
 def comment(text: str) -> str:
@@ -45,7 +48,7 @@ class RowCode:
     truth_type = "bool"
 
     def __init__(self, program: Program) -> None:
-        self.precision = program.rules.precision
+        self.precision: Precision = program.rules.precision
         self.prefix = artifact_name(program.rules).upper()
         self.real = "float" if self.precision == "float32" else "double"
         self.types = {"real": self.real, "whole": "int32_t", "truth": self.truth_type}
@@ -178,16 +181,19 @@ class LaneCode(RowCode):
 
     def loops(self, steps: Sequence[Step], answer: Variable) -> list[str]:
         """The bodies of the loops over a block. `carried` gets the variables that they share."""
-        groups: list[list[Step]] = [[]]
-        for step in steps:
-            if isinstance(step, Note) and len(groups[-1]) >= _STEPS_PER_LOOP:
-                groups.append([])
-            groups[-1].append(step)
+        # A reading is in the block already, so each loop that needs it fetches it from there.
+        fetches = [s for s in steps if isinstance(s, Define) and isinstance(s.value, Reading)]
+        skipped = set(map(id, fetches))
+        groups = _short_loops(
+            without_dead_steps([s for s in steps if id(s) not in skipped], [answer])
+        )
         groups[-1].append(Update(None, ((Variable(answer.kind, "results[lane]"), answer),)))
         for group in groups:
+            roots = [root for step in group for root in expressions(step)]
+            read = dict.fromkeys(node for node in nodes(roots) if isinstance(node, Variable))
+            group[:0] = [fetch for fetch in fetches if fetch.variable in read]
             defined = {step.variable for step in group if isinstance(step, Define)}
-            read = nodes([root for step in group for root in expressions(step)])
-            self.carried |= {v: None for v in read if isinstance(v, Variable) and v not in defined}
+            self.carried |= {variable: None for variable in read if variable not in defined}
         return [self.body(group) for group in groups]
 
     def step(self, step: Step) -> list[str]:
@@ -223,6 +229,21 @@ class LaneCode(RowCode):
             self.plumbing.add("zero")
             return f"(({arguments[0]}) + zero)"
         return super().call(function, *arguments)
+
+
+def _short_loops(steps: Sequence[Step]) -> list[list[Step]]:
+    """Split the steps at notes, so that a statement of the rule file stays in one loop."""
+    sizes = [sum(isinstance(n, Constant) for n in nodes(expressions(step))) for step in steps]
+    most = max(_CONSTANTS_PER_LOOP, sum(sizes) / _MOST_LOOPS)
+    groups: list[list[Step]] = [[]]
+    constants = 0
+    for step, size in zip(steps, sizes, strict=True):
+        if isinstance(step, Note) and constants >= most:
+            groups.append([])
+            constants = 0
+        groups[-1].append(step)
+        constants += size
+    return groups
 
 
 def _is_product(node: Node) -> bool:

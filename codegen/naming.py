@@ -19,9 +19,9 @@ _C_WORDS = """
 _OWN_WORDS = """
     array block count divide f32 fault from_bits inputs is_missing judge_block lane len math
     not_a_number output pick pick_real readings real_bits result results rounded rule scores
-    stored_zero values verdict zero
+    stored_zero input values verdict width zero
 """
-RESERVED = frozenset(_C_WORDS.split() + _OWN_WORDS.split() + keyword.kwlist)
+RESERVED = frozenset([*_C_WORDS.split(), *_OWN_WORDS.split(), *keyword.kwlist])
 
 
 def ascii_identifier(text: str) -> str:

@@ -78,4 +78,6 @@ def single_tests(node: Condition | Expression) -> list[Comparison | Is | IsMissi
 
 
 def _is_test(node: Condition | Expression) -> TypeGuard[Comparison | Is | IsMissing]:
-    return len(node.labels) == 1 if isinstance(node, Is) else isinstance(node, Comparison | IsMissing)
+    return (
+        len(node.labels) == 1 if isinstance(node, Is) else isinstance(node, Comparison | IsMissing)
+    )

@@ -75,7 +75,7 @@ def _read_token(token: Token, offset: int) -> Word | Figure:
 def _build_node(kind: str, parts: list[Any]) -> Any:
     match kind, parts:
         case "number" | "signed", [sign, Figure() as figure]:
-            return Figure(-figure if sign == "-" else figure).at(sign.offset)
+            return Figure(-figure if sign == "-" else figure).at(parts[0].offset)
         case "signed", [sign, operand]:
             return Negation(operand) if sign == "-" else operand
         case "sum" | "product", [first, *rest]:

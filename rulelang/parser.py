@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cache
 from importlib.util import cache_from_source
 from typing import Any
@@ -54,9 +55,11 @@ class _WholeWords(PostLex):
 
 @cache
 def _parser() -> Lark:
-    # Building the tables takes longer than importing NumPy. They are kept beside the bytecode,
+    # Building the tables takes half as long as importing NumPy. They are kept beside the bytecode,
     # which is already trusted, and not in the shared temporary folder that lark would use.
     tables = cache_from_source(__file__) + ".lark"
+    with suppress(OSError):
+        os.makedirs(os.path.dirname(tables), exist_ok=True)
     return Lark.open("grammar.lark", __file__, parser="lalr", postlex=_WholeWords(), cache=tables)
 
 
@@ -117,6 +120,6 @@ def _add_setting(settings: dict[str, Any], keyword: str, value: Any, offset: int
         message = f"this file has format {value:g}, and this rulestand reads {FORMAT_VERSION}"
         raise Mistake(message + "; install a newer rulestand", value)
     if keyword in _CHOICES and value not in (choices := _CHOICES[keyword]):
-        advice = suggest(value, choices, f"choose from {listing(choices)}")
+        advice = suggest(str(value), choices, f"choose from {listing(choices)}")
         raise Mistake(f"{value!r} cannot follow {keyword!r}; {advice}", value)
     settings[keyword] = value

@@ -7,7 +7,7 @@ compiler, whose output is compared with this. A missing value is NaN, so `x != x
 """
 
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
@@ -84,13 +84,13 @@ class Evaluator:
         faults = [Ending(-1, fault=slot) for slot in range(len(rules.values))]
         self.endings = [*faults, *decisions, Ending(rules.verdict_index(rules.otherwise))]
 
-    def __call__(self, readings: Sequence[Any]) -> tuple[Any, list[Any]]:
+    def __call__(self, readings: Iterable[Any]) -> tuple[Any, list[Any]]:
         """The position in `endings` of the first that applies, and the scores or the output."""
         values, faults = self.values(readings)
         decisions, scores = self._decide(values)
         return self.algebra.first_true(faults + decisions), scores
 
-    def values(self, readings: Sequence[Any]) -> tuple[Values, list[Any]]:
+    def values(self, readings: Iterable[Any]) -> tuple[Values, list[Any]]:
         """Every input and `let` in the file's order, and whether each is at fault."""
         values: Values = []
         faults = []

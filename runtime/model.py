@@ -75,7 +75,7 @@ class Model:
         """
         if self.rules.output:
             return self.evaluate(table).scores[:, 0]
-        endings = [self._on_columns(list(block))[0] for block in blocks(self.rules, table)]
+        endings = [self._on_columns(block)[0] for block in blocks(self.rules, table)]
         return self._verdict_by_ending.take(np.concatenate(endings))
 
     @np.errstate(all="ignore")
@@ -88,7 +88,7 @@ class Model:
         return Results(verdict, rule, fault, all_scores)
 
     def _evaluate_block(self, block: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        ending, columns = self._on_columns(list(block))
+        ending, columns = self._on_columns(block)
         scores = np.empty((len(ending), len(columns)), score_type(self.rules))
         for index, column in enumerate(columns):
             scores[:, index] = column

@@ -50,7 +50,11 @@ class ForcingEvaluator(Evaluator):
 
     def membership(self, condition: Is) -> Function:
         """A term is forced to 1 from 0, and else a little lower, which shows if it is the least."""
-        degree, index, select = super().membership(condition), self._next_probe(), self.algebra.select
+        degree, index, select = (
+            super().membership(condition),
+            self._next_probe(),
+            self.algebra.select,
+        )
         slightly = self.algebra.real(1 - 2**-10)
 
         def forced_degree(values: list[Any]) -> Any:

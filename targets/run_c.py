@@ -21,7 +21,9 @@ _PADDING_ROWS = 257
 
 def find_compiler(named: str | None = None) -> list[str]:
     """The command and flags: those named, else $CC, else the first usual compiler on the path."""
-    command = named or os.environ.get("CC") or next(filter(shutil.which, ("cc", "gcc", "clang")), "")
+    command = (
+        named or os.environ.get("CC") or next(filter(shutil.which, ("cc", "gcc", "clang")), "")
+    )
     words = [command] if shutil.which(command) else shlex.split(command, posix=os.name != "nt")
     program = shutil.which(words[0]) if words else None
     if program is None:

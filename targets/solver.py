@@ -6,6 +6,7 @@ answer is only a lead: the caller puts it through the reference on real floats.
 
 import math
 import operator
+import time
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partialmethod
@@ -19,6 +20,8 @@ from ..rulelang.numbers import round_to
 from .probes import CHANGES_VERDICT, ForcingEvaluator
 
 _MILLISECONDS_PER_QUESTION = 1000
+_SECONDS_IN_ALL = 10
+_MOST_TIMEOUTS = 4
 
 
 class Symbol:
@@ -129,11 +132,18 @@ class RowSolver:
             z3.Implies(self._wants_verdict, result_changes if rules.output else verdict_changes),
             z3.Implies(self._wants_result, result_changes),
         )
+        self._deadline = time.monotonic() + _SECONDS_IN_ALL
+        self._timeouts_in_a_row = 0
+
+    def gave_up(self) -> bool:
+        return self._timeouts_in_a_row >= _MOST_TIMEOUTS or time.monotonic() > self._deadline
 
     def find(self, probe: int, effect: int, *conditions: Any) -> list[float] | None:
         """Readings that meet the conditions, and on which forcing the probe has that effect."""
         wanted = self._wants_verdict if effect == CHANGES_VERDICT else self._wants_result
-        if self._solver.check(wanted, self._forced == probe, *conditions) != z3.sat:
+        answer = self._solver.check(wanted, self._forced == probe, *conditions)
+        self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if answer == z3.unknown else 0
+        if answer != z3.sat:
             return None
         found = self._solver.model()
         return [_reading(found, symbol) for symbol in self._readings]

@@ -1,7 +1,6 @@
 """Build rows on which each condition decides the result: on its threshold and either side."""
 
-import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +16,6 @@ BELOW, AT, ABOVE, MISSING = SIDES = range(4)
 _ROUNDS = 2
 _CELLS_PER_ROUND = 500_000
 _STARTS_PER_ROUND = 20_000
-_SOLVER_SECONDS = 10
 
 
 class Witnesses(NamedTuple):
@@ -116,7 +114,7 @@ class _Search:
             for hit in hits[nearest]:
                 key = (int(goals[hit]), int(sides[hit]), effect)
                 if key not in self.best or distances[hit] < self.best[key][0]:
-                    self.best[key] = (distances[hit], rows[hit].copy())
+                    self.best[key] = (float(distances[hit]), rows[hit].copy())
 
     def moved(self, rows: np.ndarray, goals: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """Copies of the rows with one input changed, so that they meet their goals' marks."""
@@ -137,7 +135,9 @@ class _Search:
         if direct.all():
             return
         near, moved, their_goals = rows[~direct], inputs[~direct], goals[~direct]
-        far, _ = assigned(~direct, self.pool[self.random.integers(len(self.pool), size=len(near)), moved])
+        far, _ = assigned(
+            ~direct, self.pool[self.random.integers(len(self.pool), size=len(near)), moved]
+        )
         # From both ends, since the value may stay on the mark for several steps of the input.
         for start, end in ((near, far), (far, near)):
             ends = end[np.arange(len(end)), moved]
@@ -158,13 +158,12 @@ class _Search:
         from .solver import RowSolver  # Most small models are settled without it.
 
         solver = RowSolver(self.rules)
-        deadline = time.monotonic() + _SOLVER_SECONDS
         leads: list[tuple[list[float], int]] = []
         hopeless: set[tuple[int, int]] = set()
         for index, side in questions:
             goal = self.goals[index]
             for effect in (CHANGES_VERDICT, CHANGES_RESULT):
-                if time.monotonic() > deadline or (goal.probe, effect) in hopeless:
+                if solver.gave_up() or (goal.probe, effect) in hopeless:
                     continue
                 if side is None:
                     lead = solver.find(goal.probe, effect)
@@ -183,7 +182,7 @@ class _Search:
             starts = np.array(rows, self.pool.dtype).repeat(copies, axis=0)
             self.try_starts(starts, np.repeat(goals, copies))
 
-    def open_questions(self) -> list[tuple[int, int | None]]:
+    def open_questions(self) -> Sequence[tuple[int, int | None]]:
         """Goals whose probe never decided, then each side of a threshold that lacks its row."""
         reached = self.reached()
         anywhere = {goal.probe: i for i, goal in enumerate(self.goals) if goal.probe not in reached}

@@ -73,7 +73,9 @@ def inputs(draw, name, number, numeric):
     stand_ins = st.sampled_from(categories or valid) if categories or valid else number
     column = draw(st.just(name) | texts.map(lambda text: f"{text} {name}."))
     default = draw(stand_ins) if gaps == "default" else None
-    return Input(name, column, draw(st.none() | texts), valid, categories, gaps == "optional", default)
+    return Input(
+        name, column, draw(st.none() | texts), valid, categories, gaps == "optional", default
+    )
 
 
 def crisp_tests(values, number, absence):
@@ -126,7 +128,9 @@ def expressions(values, number):
 
 
 @st.composite
-def rule_sets(draw, policies=("first", "score", "strongest", None), precisions=("float32", "float64")):
+def rule_sets(
+    draw, policies=("first", "score", "strongest", None), precisions=("float32", "float64")
+):
     precision, policy = draw(st.sampled_from(precisions)), draw(st.sampled_from(policies))
     number = numbers(precision)
     first, *others = draw(distinct(names, 2, 7))
@@ -158,7 +162,9 @@ def rule_sets(draw, policies=("first", "score", "strongest", None), precisions=(
     rules = [
         Rule(name, draw(condition), points=draw(points))
         if policy == "score"
-        else Rule(name, draw(condition), draw(verdict), (), draw(st.none() | fractions) if terms else None)
+        else Rule(
+            name, draw(condition), draw(verdict), (), draw(st.none() | fractions) if terms else None
+        )
         for name in draw(distinct(names, 1, 5))
     ]
     return RuleSet(

@@ -59,7 +59,9 @@ def everywhere(rules, rows, folder, field="verdict"):
         rows = np.array(rows, rules.precision)
     compiled(rules, folder)
     reference = Model(rules).evaluate(rows)
-    found = {"reference": reference.scores[:, 0] if field == "output" else getattr(reference, field)}
+    found = {
+        "reference": reference.scores[:, 0] if field == "output" else getattr(reference, field)
+    }
     calls = run_c(rules, rows, folder, find_compiler(f"cc {STRICT}"))
     calls |= run_python(rules, rows, folder) | run_onnx(rules, rows, folder)
     return found | {call: fields[field] for call, fields in calls.items() if field in fields}

@@ -25,4 +25,7 @@ def test_deciding_by_name(name, tmp_path):
     standalone = import_file(next(compiled(rules, tmp_path, ["python"]).glob("*.py")))
     for part in case_rows(name):
         for decision in (Model(rules).decide(part), standalone["decide"](part)):
-            assert (decision.verdict, decision.rule or "") == (part["expected"], part["expected_rule"])
+            assert (decision.verdict, decision.rule or "") == (
+                part["expected"],
+                part["expected_rule"],
+            )

@@ -24,7 +24,9 @@ def imported_folders(path):
         elif isinstance(node, ast.ImportFrom | ast.Import) and not getattr(node, "level", 0):
             # Our own code is imported relatively; any other way is reported under its full name.
             modules = [node.module] if hasattr(node, "module") else [a.name for a in node.names]
-            yield from (f"{m} (absolute)" for m in modules if m.split(".")[0] in {"rulestand", *MAY_IMPORT})
+            yield from (
+                f"{m} (absolute)" for m in modules if m.split(".")[0] in {"rulestand", *MAY_IMPORT}
+            )
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)

@@ -137,7 +137,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
                 self.feature_names_in_, self.n_features_in_ = np.array(names, object), len(names)
             return {name: X[name] for name in names}
         # As objects, so that one text cell does not turn a list's numbers into text.
-        rows = np.array(X, object) if isinstance(X, list) else X
+        rows: Any = np.array(X, object) if isinstance(X, list) else X
         matrix: Any = validate_data(self, rows, reset=fitting, dtype=None, ensure_all_finite=False)
         numbered = [f"x{index}" for index in range(matrix.shape[1])]
         return dict(zip(getattr(self, "feature_names_in_", numbered), matrix.T, strict=True))
@@ -153,7 +153,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         labels = rank_labels(names, codes, good_text, self.one_class, label_text(rejected))
         by_name = {label_text(rejected): rejected} | dict(zip(names, classes, strict=True))
         verdict_labels = [by_name.get(verdict, verdict) for verdict in labels.verdicts]
-        self._verdict_labels = np.array(verdict_labels, None if classes.dtype.kind == "U" else classes.dtype)
+        self._verdict_labels = np.array(
+            verdict_labels, None if classes.dtype.kind == "U" else classes.dtype
+        )
         self.classes_ = np.sort(self._verdict_labels)
         self.undecided_label_ = self.undecided_label
         if self.undecided_label is None:

@@ -48,9 +48,7 @@ class Feature:
         return replace(self, values=values, categories=tuple(self.categories[int(i)] for i in seen))
 
 
-def read_features(
-    columns: Mapping[str, Any], optional: Collection[str] = ()
-) -> list[Feature]:
+def read_features(columns: Mapping[str, Any], optional: Collection[str] = ()) -> list[Feature]:
     """`optional` names columns that may be missing; "seen" stands for all those with gaps."""
     seen = "seen" in optional and "seen" not in columns
     if unknown := [name for name in optional if name not in columns and name != "seen"]:
@@ -66,7 +64,9 @@ def read_features(
 
 def identifier(text: str) -> str:
     """A name in the rule language, in the text's own script."""
-    letters = (char if f"a{char}".isidentifier() else " " for char in unicodedata.normalize("NFC", text))
+    letters = (
+        char if f"a{char}".isidentifier() else " " for char in unicodedata.normalize("NFC", text)
+    )
     name = "_".join("".join(letters).split()).strip("_")
     return name if name.isidentifier() and name not in CONTINUATIONS else f"x_{name}".rstrip("_")
 

@@ -36,7 +36,9 @@ def rank_labels(
     order = sorted(range(len(names)), key=lambda index: (names[index] != good, -sizes[index]))
     verdicts, classes = tuple(names[index] for index in order), np.argsort(order)[codes]
     if len(names) != 2 and (one_class or len(names) == 1):
-        return Labels((verdicts[0], rejected if rejected != good else "other"), classes.clip(0, 1), True)
+        return Labels(
+            (verdicts[0], rejected if rejected != good else "other"), classes.clip(0, 1), True
+        )
     return Labels(verdicts, classes, one_class)
 
 

@@ -63,11 +63,11 @@ def row_weights(classes: np.ndarray, objective: str) -> np.ndarray:
 def _notes(draft: Draft, features: Sequence[Feature], one_class: bool) -> Iterator[str]:
     used = draft.features()
     if columns := too_fine_for_float32(draft):
-        yield f"The rules use float64, since float32 cannot tell the readings of {listing(columns)} apart."
+        yield f"The rules use float64: float32 would merge readings of {listing(columns)}."
     with_gaps = [f for f in features if not f.optional and np.isnan(f.values).any()]
     if kept := [feature for feature in with_gaps if feature in used]:
         rows = np.logical_or.reduce([np.isnan(feature.values) for feature in kept]).sum()
-        yield f"Gaps in {_columns(kept)} leave {rows:,} of the rows undecided, unless made optional."
+        yield f"Gaps in {_columns(kept)} leave {rows:,} of the rows undecided; see --optional."
     if unused := [feature for feature in with_gaps if feature not in used]:
         yield f"Gaps counted against {_columns(unused)}, which the rules do not use."
     if broken := [feature for feature in features if np.isinf(feature.values).any()]:

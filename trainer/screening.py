@@ -14,7 +14,9 @@ _ALONE, _IN_A_PAIR = 1.0, 3.0
 _REDUNDANT = 0.98
 
 
-def screen(table: Binned, classes: np.ndarray, weights: np.ndarray, tolls: np.ndarray) -> np.ndarray:
+def screen(
+    table: Binned, classes: np.ndarray, weights: np.ndarray, tolls: np.ndarray
+) -> np.ndarray:
     """The indices of the features to keep. A toll counts against a feature among its equals."""
     levels = _coarse(table)
     codes = classes.astype(np.int32)

@@ -31,8 +31,8 @@ class Settings:
         for field, allowed in CHOICES.items():
             self._require(field, getattr(self, field) in allowed, f"one of {listing(allowed)}")
         for field, least in (("max_conditions", 1), ("seed", 0)):
-            value = getattr(self, field)
-            self._require(field, isinstance(value, Integral) and value >= least, f"{least} or more")
+            is_whole = isinstance(getattr(self, field), Integral)
+            self._require(field, is_whole and getattr(self, field) >= least, f"{least} or more")
         least = self.min_generality
         self._require("min_generality", isinstance(least, Real) and 0 <= least <= 1, "from 0 to 1")
         is_name = isinstance(self.name, str) and self.name.isidentifier()

@@ -59,7 +59,9 @@ def too_fine_for_float32(draft: Draft) -> list[str]:
             low, high = (round_to("float32", end) for end in gap)
             # A gap beyond all readings is a margin around good parts, which must not vanish.
             is_margin = not np.nanmin(values) <= gap[0] <= np.nanmax(values)
-            if np.isinf(low) or (low == high and (is_margin or _share_at(values, low) >= _MERGED_SHARE)):
+            if np.isinf(low) or (
+                low == high and (is_margin or _share_at(values, low) >= _MERGED_SHARE)
+            ):
                 columns.append(limit.feature.column)
     return list(dict.fromkeys(columns))
 
@@ -102,7 +104,9 @@ def _condition(rule: DraftRule, precision: Precision) -> Condition:
             lower, upper = (limit, partner) if limit.kind == ABOVE else (partner, limit)
             low, high = (threshold_in(side.gaps[0], precision) for side in (lower, upper))
             condition = Chain((Comparison(low, "<", name), Comparison(name, "<=", high)))
-        conditions.append(join("or", [condition, IsMissing(name)]) if limit.or_missing else condition)
+        conditions.append(
+            join("or", [condition, IsMissing(name)]) if limit.or_missing else condition
+        )
     return join("and", conditions)
 
 

@@ -56,7 +56,9 @@ def cross_validate(
     shuffled = np.random.default_rng(settings.seed).permutation(len(classes))
     # Dealt out class by class, which also serves a class with fewer rows than there are folds.
     fold_of = np.empty(len(classes), int)
-    fold_of[shuffled[np.argsort(classes[shuffled], kind="stable")]] = np.arange(len(classes)) % FOLDS
+    fold_of[shuffled[np.argsort(classes[shuffled], kind="stable")]] = (
+        np.arange(len(classes)) % FOLDS
+    )
     confusion = np.zeros((count, count + 1), int)
     folds = 1 if len(classes) > _ROWS_FOR_ONE_FOLD else min(FOLDS, len(classes))
     for fold in range(folds):

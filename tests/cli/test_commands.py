@@ -23,7 +23,9 @@ def parts(tmp_path, monkeypatch):
     random = np.random.default_rng(0)
     lines = ["serial,Torque [Nm],line,result"]
     for number, torque in enumerate(random.normal(50, 10, 300)):
-        lines.append(f"=S{number},{torque:.2f},{random.choice(['a', 'b'])},{'ok' if torque < 60 else 'leak'}")
+        lines.append(
+            f"=S{number},{torque:.2f},{random.choice(['a', 'b'])},{'ok' if torque < 60 else 'leak'}"
+        )
     Path("parts.csv").write_text("\n".join(lines) + "\n")
 
 
@@ -62,7 +64,9 @@ def test_the_same_seed_gives_the_same_bytes_in_another_process():
 
 def test_figures_on_random_labels_are_those_of_chance(rulestand):
     rows = np.column_stack([np.random.default_rng(0).random((400, 60)), np.arange(400) % 2])
-    np.savetxt("noise.csv", rows, "%.4g", ",", header=",".join(f"c{n}" for n in range(61)), comments="")
+    np.savetxt(
+        "noise.csv", rows, "%.4g", ",", header=",".join(f"c{n}" for n in range(61)), comments=""
+    )
     _, out, _ = rulestand("train noise.csv --label c60 -o noise.rules --json")
     assert 0.4 < json.loads(out)["held_out"]["balanced_accuracy"] < 0.58
 
@@ -85,11 +89,16 @@ def test_a_class_of_one_row_and_rows_without_a_label(rulestand):
 def test_run(rulestand, name):
     status, out, _ = rulestand("run", *(ROOT / f"tests/cases/{name}.{s}" for s in ("rules", "csv")))
     got = [(row["verdict"], row["rule"]) for row in csv.DictReader(io.StringIO(out))]
-    assert (status, got) == (0, [(row["expected"], row["expected_rule"]) for row in case_rows(name)])
+    assert (status, got) == (
+        0,
+        [(row["expected"], row["expected_rule"]) for row in case_rows(name)],
+    )
 
 
 def test_run_gives_outputs_and_keeps_columns_as_text(rulestand):
-    Path("r.rules").write_text('rulestand 1\nmodel r\ninput t from "t" valid 0 to 9\noutput y = t / 10')
+    Path("r.rules").write_text(
+        'rulestand 1\nmodel r\ninput t from "t" valid 0 to 9\noutput y = t / 10'
+    )
     Path("t.csv").write_text("id,t\n=1+1,1\nb,10\n")
     assert rulestand("run r.rules t.csv --keep id")[1] == "id,output,fault\n'=1+1,0.1,\nb,nan,t\n"
     Path("t.csv").write_text("id,t\n")

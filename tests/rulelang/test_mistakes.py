@@ -96,7 +96,9 @@ def test_a_mistake_is_pointed_at(marked, advice):
 def test_damaged_text_gives_no_other_error_and_no_token_name(name, data):
     text = str(case(name))
     start = data.draw(st.integers(0, len(text)))
-    pieces = st.sampled_from([*text.split(), *'()"#\n,:=-1', "1e999", "count(", ""]) | st.text(max_size=2)
+    pieces = st.sampled_from([*text.split(), *'()"#\n,:=-1', "1e999", "count(", ""]) | st.text(
+        max_size=2
+    )
     damaged = text[:start] + data.draw(pieces) + text[start + data.draw(st.integers(0, 12)) :]
     try:
         rules = parse(damaged)

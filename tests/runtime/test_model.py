@@ -99,7 +99,9 @@ def test_one_row_agrees_with_many(rules):
                 for item, x in zip(rules.inputs, row, strict=True)
             }
         )
-        assert decision.verdict == (None if rules.output else [*rules.verdicts, "undecided"][verdict])
+        assert decision.verdict == (
+            None if rules.output else [*rules.verdicts, "undecided"][verdict]
+        )
         assert decision.rule == [*(r.name for r in rules.rules), None][rule]
         assert decision.fault == [*(v.name for v in rules.values), None][fault]
         got = [decision.output] if rules.output else list(decision.scores.values())

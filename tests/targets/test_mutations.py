@@ -46,8 +46,12 @@ def steps_from(value):
 def text_mutants(text, is_c):
     """Flips, steps and dropped rules, in the code under each rule, range and term."""
     subject = r"(?P<kind>rule|term|input(?=.* valid))"
-    note = rf"/\* {subject} [^*]*\*/\n(static.*\n{{\n)?" if is_c else rf"# {subject} .*\n( *#.*\n|def.*\n)*"
-    for section in re.finditer(note + r"(?P<code>( +\S.*\n)+)", text):
+    note = (
+        rf"/\* {subject} [^*]*\*/\n(static.*\n{{\n)?"
+        if is_c
+        else rf"# {subject} .*\n( *#.*\n|def.*\n)*"
+    )
+    for section in re.finditer(rf"(?<=\n)(?P<indent> *){note}(?P<code>((?=(?P=indent)) +\S.*\n)+)", text):
         start, end = section.span("code")
 
         def edits(pattern, replacements, start=start, end=end):
@@ -122,7 +126,9 @@ def test_every_mutant_is_caught(policy, artifact, tmp_path, monkeypatch):
         mutants = list(onnx_mutants(path.read_bytes(), rules))
     else:
         text = path.read_text("utf-8")
-        mutants = [(changed_lines(text, m), m.encode()) for m in text_mutants(text, artifact == "c")]
+        mutants = [
+            (changed_lines(text, m), m.encode()) for m in text_mutants(text, artifact == "c")
+        ]
     assert len(mutants) >= 4
     missed = []
     for description, content in mutants:

@@ -52,7 +52,9 @@ def test_predictions_are_those_of_the_text():
     assert Model(text).predict(fresh).tolist() == model.predict(fresh).astype(str).tolist()
     assert model.n_conditions_ == count_conditions(text) == 2
     assert [item.name for item in text.inputs] == ["a", "b"]
-    assert (pickle.loads(pickle.dumps(model)).predict(fresh[["b", "a"]]) == model.predict(fresh)).all()
+    assert (
+        pickle.loads(pickle.dumps(model)).predict(fresh[["b", "a"]]) == model.predict(fresh)
+    ).all()
 
 
 def test_good_comes_first_and_rare_last():

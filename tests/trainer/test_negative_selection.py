@@ -67,7 +67,14 @@ def test_close_readings_stay_apart(good, bad, precision):
 
 
 @seeded(300)
-@given(st.lists(st.floats(width=32, allow_nan=False, allow_infinity=False), min_size=2, max_size=2, unique=True))
+@given(
+    st.lists(
+        st.floats(width=32, allow_nan=False, allow_infinity=False),
+        min_size=2,
+        max_size=2,
+        unique=True,
+    )
+)
 def test_a_threshold_separates_any_two_floats(ends):
     low, high = sorted(ends)
     assert low <= round_to("float32", threshold_in((low, high), "float32")) < high
@@ -191,7 +198,9 @@ def test_constant_columns_get_a_message():
     st.sampled_from(["histogram", "histogram", "random"]),
     st.sampled_from([None, "seen"]),
 )
-def test_any_table_gives_repeatable_rules_within_the_limit(seed, rows, classes, limit, shrink, optional):
+def test_any_table_gives_repeatable_rules_within_the_limit(
+    seed, rows, classes, limit, shrink, optional
+):
     random = np.random.default_rng(seed)
     y = np.minimum(random.geometric(0.5, rows), classes)
     columns = {
@@ -204,7 +213,9 @@ def test_any_table_gives_repeatable_rules_within_the_limit(seed, rows, classes, 
     }
     for name in ("number", "steps", "kind"):
         columns[name][random.random(rows) < random.choice([0, 0.3])] = np.nan
-    columns = {name: cells for name, cells in columns.items() if random.random() < 0.7 or name == "steps"}
+    columns = {
+        name: cells for name, cells in columns.items() if random.random() < 0.7 or name == "steps"
+    }
     options = {"max_conditions": limit, "shrink": shrink, "optional": optional, "good": y[0]}
     try:
         first, second = (RuleClassifier(**options).fit(columns, y) for _ in range(2))

@@ -64,7 +64,9 @@ class Cover:
 
     def stakes(self, position: int, verdict: int, replacing: bool) -> Stakes:
         """For a detector put before the one at `position`, or in its place."""
-        change = self.members[verdict].view(np.int8) - self.right(position + replacing).view(np.int8)
+        change = self.members[verdict].view(np.int8) - self.right(position + replacing).view(
+            np.int8
+        )
         for _, box in self.detectors[:position]:
             change *= (~box.rows).view(np.int8)
         return Stakes(self.table, change * self.weights, self.price)

@@ -50,7 +50,11 @@ def learn_labelled(
 
 
 def _best_cover(
-    table: Binned, classes: np.ndarray, weights: np.ndarray, budget: int, random: np.random.Generator
+    table: Binned,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    budget: int,
+    random: np.random.Generator,
 ) -> Cover:
     """Of two classes, self is the one that leaves the better list; of more, the commonest."""
     sizes = np.bincount(classes)

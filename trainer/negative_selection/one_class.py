@@ -34,7 +34,9 @@ def learn_one_class(
     rules = [DraftRule(REJECTED, (_range_limit(feature, budget),)) for feature in numeric]
     left = budget - sum(rule.cost for rule in rules)
     if left > 0 and usable:
-        inner = _inner_detectors(numeric + categorical, replace(settings, max_conditions=left), random)
+        inner = _inner_detectors(
+            numeric + categorical, replace(settings, max_conditions=left), random
+        )
         rules += inner
     return Draft(rules, GOOD, checked=tuple(categorical))
 
@@ -48,13 +50,13 @@ def _has_range(feature: Feature) -> bool:
 def _margins(feature: Feature) -> tuple[float, float, float, float]:
     """The lowest and highest reading, and how far beyond each a new good part may well lie.
 
-    The longer a tail, the further apart its last readings: the margin is the stretch that holds
-    the outermost root-of-n of them.
+    The longer a tail, the further apart its last readings: the margin is half the stretch that
+    holds the outermost root-of-n of them.
     """
     values = np.sort(feature.values[np.isfinite(feature.values)])
     low, high, tail = values[0], values[-1], min(int(len(values) ** 0.5), len(values) - 1)
     least = 0.05 * ((high - low) or abs(high) or 1)
-    return low, high, max(values[tail] - low, least), max(high - values[-1 - tail], least)
+    return low, high, max(values[tail] - low, least) / 2, max(high - values[-1 - tail], least) / 2
 
 
 def _range_limit(feature: Feature, budget: int) -> Limit:
@@ -65,7 +67,9 @@ def _range_limit(feature: Feature, budget: int) -> Limit:
     return Limit(feature, OUTSIDE, ((low - 1.25 * below, low - 0.75 * below), upper))
 
 
-def _most_distinct(features: list[Feature], count: int, random: np.random.Generator) -> list[Feature]:
+def _most_distinct(
+    features: list[Feature], count: int, random: np.random.Generator
+) -> list[Feature]:
     """With no classes to screen by, watch one feature from each group that moves together."""
     if len(features) <= count:
         return features
@@ -91,7 +95,9 @@ def _inner_detectors(
     """Empty boxes inside the range: gaps between modes, and combinations that never occur."""
     rows = random.permutation(len(features[0].values))[:_SAMPLE_ROWS]
     if settings.shrink == "random":
-        return random_detectors(features, np.zeros(len(features[0].values), int), settings, random).rules
+        return random_detectors(
+            features, np.zeros(len(features[0].values), int), settings, random
+        ).rules
     made_up = max(len(rows), 2000)
     mixed = {
         replace(f, values=np.concatenate([f.values[rows], _made_up(f, made_up, random)])): f
@@ -104,7 +110,9 @@ def _inner_detectors(
     if not cover.pays():
         return []
     return [
-        DraftRule(REJECTED, tuple(_backed_off(limit, mixed[limit.feature]) for limit in rule.limits))
+        DraftRule(
+            REJECTED, tuple(_backed_off(limit, mixed[limit.feature]) for limit in rule.limits)
+        )
         for rule in centre(cover).rules
     ]
 

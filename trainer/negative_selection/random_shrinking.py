@@ -90,7 +90,9 @@ class _Space:
     def as_rule(self, box: np.ndarray, verdict: int) -> DraftRule | None:
         """Bounds on the edge of a feature's range are left out."""
         limits = []
-        for feature, bounds, low, span in zip(self.features, box.T, self.lows, self.spans, strict=True):
+        for feature, bounds, low, span in zip(
+            self.features, box.T, self.lows, self.spans, strict=True
+        ):
             lower, upper = low + bounds * span
             sides = [(ABOVE, lower)] * int(bounds[0] > 0) + [(AT_MOST, upper)] * int(bounds[1] < 1)
             if feature.categories and sides:

@@ -29,6 +29,9 @@
 #ifndef PUMP_BLOCK_ROWS
 #define PUMP_BLOCK_ROWS 32u
 #endif
+#if (PUMP_BLOCK_ROWS == 0) || ((PUMP_BLOCK_ROWS % 8) != 0)
+#error "PUMP_BLOCK_ROWS must be a multiple of 8"
+#endif
 
 typedef union {
     uint32_t bits;
@@ -188,78 +191,103 @@ static inline float pick_real(int32_t condition, float when_true, float when_fal
 static void judge_block(const float *readings, int32_t *results)
 {
     float block[PUMP_INPUT_COUNT][PUMP_BLOCK_ROWS];
+    int32_t verdict[PUMP_BLOCK_ROWS];
+    float power[PUMP_BLOCK_ROWS];
+    float load[PUMP_BLOCK_ROWS];
+    float ambient[PUMP_BLOCK_ROWS];
     /* A product plus a zero that the compiler cannot see is rounded once, fused or not. */
     volatile float stored_zero = 0.0f;
     const float zero = stored_zero;
 
-    for (size_t input = 0u; input < (size_t)PUMP_INPUT_COUNT; input++) {
-        for (size_t lane = 0u; lane < PUMP_BLOCK_ROWS; lane++) {
-            block[input][lane] = readings[(lane * (size_t)PUMP_INPUT_COUNT) + input];
+    /* Eight rows at a time: memory is read nearly in order, and the stores fill whole vectors. */
+    for (size_t lane = 0u; lane < PUMP_BLOCK_ROWS; lane += 8u) {
+        const size_t width = (size_t)PUMP_INPUT_COUNT;
+
+        for (size_t input = 0u; input < width; input++) {
+            block[input][lane + 0u] = readings[((lane + 0u) * width) + input];
+            block[input][lane + 1u] = readings[((lane + 1u) * width) + input];
+            block[input][lane + 2u] = readings[((lane + 2u) * width) + input];
+            block[input][lane + 3u] = readings[((lane + 3u) * width) + input];
+            block[input][lane + 4u] = readings[((lane + 4u) * width) + input];
+            block[input][lane + 5u] = readings[((lane + 5u) * width) + input];
+            block[input][lane + 6u] = readings[((lane + 6u) * width) + input];
+            block[input][lane + 7u] = readings[((lane + 7u) * width) + input];
         }
     }
 
     for (size_t lane = 0u; lane < PUMP_BLOCK_ROWS; lane++) {
-        /* input torque from "Torque [Nm]" unit "N m" valid 0 to 200 */
         const float torque = block[PUMP_INPUT_TORQUE][lane];
-
-        /* input speed unit "rpm" */
         const float speed = block[PUMP_INPUT_SPEED][lane];
-
-        /* input grade one of low, medium, high */
         const float grade = block[PUMP_INPUT_GRADE][lane];
-
-        /* input humidity optional */
         const float humidity = block[PUMP_INPUT_HUMIDITY][lane];
 
         /* input ambient default 20 */
-        const float ambient = pick_real(block[PUMP_INPUT_AMBIENT][lane] != block[PUMP_INPUT_AMBIENT][lane], 20.0f, block[PUMP_INPUT_AMBIENT][lane]);
+        ambient[lane] = pick_real(block[PUMP_INPUT_AMBIENT][lane] != block[PUMP_INPUT_AMBIENT][lane], 20.0f, block[PUMP_INPUT_AMBIENT][lane]);
 
         /* let power = torque * speed * 0.125 */
-        const float power = (((torque * speed) * 0.125f) + zero);
+        power[lane] = (((torque * speed) * 0.125f) + zero);
 
         /* let load = torque / speed */
-        const float load = ((torque / speed) + zero);
+        load[lane] = ((torque / speed) + zero);
 
         /* otherwise good */
-        int32_t verdict = PUMP_VERDICT_GOOD;
+        verdict[lane] = PUMP_VERDICT_GOOD;
 
         /* rule stalled: if load >= 0.5 then defect */
-        verdict = pick(load >= 0.5f, PUMP_VERDICT_DEFECT, verdict);
+        verdict[lane] = pick(load[lane] >= 0.5f, PUMP_VERDICT_DEFECT, verdict[lane]);
 
         /* rule unmeasured: if humidity is missing and ambient >= 35 then undecided */
-        verdict = pick((humidity != humidity) & (ambient >= 35.0f), PUMP_UNDECIDED, verdict);
+        verdict[lane] = pick((humidity != humidity) & (ambient[lane] >= 35.0f), PUMP_UNDECIDED, verdict[lane]);
 
         /* rule damp: if humidity > 80 and (ambient < 5 or grade is not high) then defect */
-        verdict = pick((humidity > 80.0f) & ((ambient < 5.0f) | (!(grade == (float)PUMP_GRADE_IS_HIGH))), PUMP_VERDICT_DEFECT, verdict);
+        verdict[lane] = pick((humidity > 80.0f) & ((ambient[lane] < 5.0f) | (!(grade == (float)PUMP_GRADE_IS_HIGH))), PUMP_VERDICT_DEFECT, verdict[lane]);
+    }
+
+    for (size_t lane = 0u; lane < PUMP_BLOCK_ROWS; lane++) {
+        const float torque = block[PUMP_INPUT_TORQUE][lane];
+        const float grade = block[PUMP_INPUT_GRADE][lane];
 
         /* rule worn: if 46.5 <= torque < 70 and grade in (low, medium) then defect */
-        verdict = pick(((46.5f <= torque) & (torque < 70.0f))
-            & ((grade == (float)PUMP_GRADE_IS_LOW) | (grade == (float)PUMP_GRADE_IS_MEDIUM)), PUMP_VERDICT_DEFECT, verdict);
+        verdict[lane] = pick(((46.5f <= torque) & (torque < 70.0f))
+            & ((grade == (float)PUMP_GRADE_IS_LOW) | (grade == (float)PUMP_GRADE_IS_MEDIUM)), PUMP_VERDICT_DEFECT, verdict[lane]);
 
         /* rule overload: if power > 9000 then defect */
-        verdict = pick(power > 9000.0f, PUMP_VERDICT_DEFECT, verdict);
+        verdict[lane] = pick(power[lane] > 9000.0f, PUMP_VERDICT_DEFECT, verdict[lane]);
 
         /* let load = torque / speed */
-        verdict = pick(!((load >= -FLT_MAX) & (load <= FLT_MAX)), PUMP_UNDECIDED, verdict);
+        verdict[lane] = pick(!((load[lane] >= -FLT_MAX) & (load[lane] <= FLT_MAX)), PUMP_UNDECIDED, verdict[lane]);
+    }
+
+    for (size_t lane = 0u; lane < PUMP_BLOCK_ROWS; lane++) {
+        const float humidity = block[PUMP_INPUT_HUMIDITY][lane];
 
         /* let power = torque * speed * 0.125 */
-        verdict = pick(!((power >= -FLT_MAX) & (power <= FLT_MAX)), PUMP_UNDECIDED, verdict);
+        verdict[lane] = pick(!((power[lane] >= -FLT_MAX) & (power[lane] <= FLT_MAX)), PUMP_UNDECIDED, verdict[lane]);
 
         /* input ambient default 20 */
-        verdict = pick(!((ambient >= -FLT_MAX) & (ambient <= FLT_MAX)), PUMP_UNDECIDED, verdict);
+        verdict[lane] = pick(!((ambient[lane] >= -FLT_MAX) & (ambient[lane] <= FLT_MAX)), PUMP_UNDECIDED, verdict[lane]);
 
         /* input humidity optional */
-        verdict = pick((!(humidity != humidity)) & (!((humidity >= -FLT_MAX) & (humidity <= FLT_MAX))), PUMP_UNDECIDED, verdict);
+        verdict[lane] = pick((!(humidity != humidity)) & (!((humidity >= -FLT_MAX) & (humidity <= FLT_MAX))), PUMP_UNDECIDED, verdict[lane]);
+    }
+
+    for (size_t lane = 0u; lane < PUMP_BLOCK_ROWS; lane++) {
+        const float speed = block[PUMP_INPUT_SPEED][lane];
+        const float grade = block[PUMP_INPUT_GRADE][lane];
 
         /* input grade one of low, medium, high */
-        verdict = pick(!((grade >= 0.0f) & (grade <= 2.0f) & (((grade + 8388608.0f) - 8388608.0f) == grade)), PUMP_UNDECIDED, verdict);
+        verdict[lane] = pick(!((grade >= 0.0f) & (grade <= 2.0f) & (((grade + 8388608.0f) - 8388608.0f) == grade)), PUMP_UNDECIDED, verdict[lane]);
 
         /* input speed unit "rpm" */
-        verdict = pick(!((speed >= -FLT_MAX) & (speed <= FLT_MAX)), PUMP_UNDECIDED, verdict);
+        verdict[lane] = pick(!((speed >= -FLT_MAX) & (speed <= FLT_MAX)), PUMP_UNDECIDED, verdict[lane]);
+    }
+
+    for (size_t lane = 0u; lane < PUMP_BLOCK_ROWS; lane++) {
+        const float torque = block[PUMP_INPUT_TORQUE][lane];
 
         /* input torque from "Torque [Nm]" unit "N m" valid 0 to 200 */
-        verdict = pick(!((torque >= 0.0f) & (torque <= 200.0f)), PUMP_UNDECIDED, verdict);
-        results[lane] = verdict;
+        verdict[lane] = pick(!((torque >= 0.0f) & (torque <= 200.0f)), PUMP_UNDECIDED, verdict[lane]);
+        results[lane] = verdict[lane];
     }
 }
 

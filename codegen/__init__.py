@@ -1,5 +1,6 @@
 """Compile rules to C, Python and ONNX."""
 
 from .artifacts import compile_rules
+from .tuning import Tuning
 
-__all__ = ["compile_rules"]
+__all__ = ["Tuning", "compile_rules"]

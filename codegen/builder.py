@@ -1,5 +1,6 @@
 """Collects steps, and turns the language's formulas into helper functions."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
@@ -8,7 +9,7 @@ from ..rulelang.model import Precision, Term
 from ..rulelang.numbers import LARGEST, WHOLE_FROM, round_to
 from ..rulelang.printer import format_statement
 from .naming import Namer
-from .program import Constant, Define, Helper, Node, Operation, Step, Variable, operation
+from .program import CHECKS, Constant, Define, Helper, Node, Operation, Step, Variable, operation
 
 # In helpers' names, where the language's own would clash with the C library's.
 _FUNCTIONS = {
@@ -34,8 +35,8 @@ class Builder:
     def select(self, condition: Node, when_true: Node, when_false: Node) -> Node:
         return operation("select", condition, when_true, when_false)
 
-    def named(self, name: str, value: Node, mutable: bool = False) -> Variable:
-        variable = Variable(value.kind, self.namer.claim(name), mutable)
+    def named(self, name: str, value: Node, **traits: bool) -> Variable:
+        variable = Variable(value.kind, self.namer.claim(name), **traits)
         self.steps.append(Define(variable, value))
         return variable
 
@@ -66,6 +67,13 @@ class Builder:
 
         return self._call("is_finite", "False for NaN and the infinities", formula, value)
 
+    def is_within(self, value: Node, low: float, high: float) -> Node:
+        def formula(_: Builder, x: Node, low: Node, high: Node) -> Node:
+            return operation("and", x >= low, x <= high)
+
+        ends = self.real(low), self.real(high)
+        return self._call("is_within", "False for NaN too", formula, value, *ends)
+
     def is_whole(self, value: Node) -> Node:
         def formula(builder: Builder, x: Node) -> Node:
             shift = builder.real(WHOLE_FROM[self.precision])
@@ -78,11 +86,12 @@ class Builder:
         key = (name, purpose)
         if key not in self._helpers:
             body = Builder(self.precision, Namer(), self)
-            parameters = tuple(Variable("real", letter) for letter in "xy"[: len(operands)])
+            _, *names = inspect.signature(formula).parameters
+            parameters = tuple(Variable("real", parameter) for parameter in names)
             result = formula(body, *parameters)
             steps = tuple(step for step in body.steps if isinstance(step, Define))
             # Named among the main function's variables, so that none of those can hide it.
-            unique = self._main.namer.claim(name)
+            unique = name if name in CHECKS else self._main.namer.claim(name)
             self._helpers[key] = Helper(unique, purpose, parameters, steps, result)
         helper = self._helpers[key]
         return Operation(helper.result.kind, helper, operands)

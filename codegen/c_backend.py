@@ -1,23 +1,26 @@
 """The C artifact: a header and a source file."""
 
 from collections.abc import Iterable
-
-import numpy as np
+from typing import Any
 
 from ..rulelang.model import Input
 from ..rulelang.printer import format_label, format_statement
-from ..runtime import Model
 from .branch_free import branch_free
-from .c_code import LaneCode, RowCode, comment
-from .program import Finish, Program, helpers_used
+from .c_bits import BitCode
+from .c_code import RowCode, comment
+from .c_lanes import LaneCode
+from .c_tables import Tables
+from .program import CHECKS, Program, helpers_used
 from .rendering import fill
-from .samples import self_test_rows
+from .self_test import needs_subnormals, self_test_cases
+from .sharing import share_tests
+from .tuning import Tuning
 
 
-def render_c(program: Program) -> dict[str, bytes]:
+def render_c(program: Program, tuning: Tuning) -> dict[str, bytes]:
     """The files, by suffix."""
     rules = program.rules
-    row, lane = RowCode(program), LaneCode(program)
+    row = BitCode(program) if tuning.controller else RowCode(program)
     single = rules.precision == "float32"
     facts = {
         "PREFIX": row.prefix,
@@ -30,22 +33,40 @@ def render_c(program: Program) -> dict[str, bytes]:
         "policy": rules.policy,
         "score_type": row.types[program.scores[0].kind] if program.scores else None,
     }
-    code = {
-        "helpers": [row.helper(helper) for helper in helpers_used(program.steps)],
-        "decide": row.body([Finish(None, program.fields), *program.steps]),
-        "loops": lane.loops(branch_free(program, [program.answer]), program.answer),
-        "carried": [f"{lane.types[variable.kind]} {variable.name}" for variable in lane.carried],
-    }
     return {
         ".h": fill("model.h.jinja", program, **facts, **_enumerations(program)),
-        ".c": fill(
-            "model.c.jinja",
-            program,
-            **facts,
-            **code,
-            plumbing=row.plumbing | lane.plumbing,
-            self_tests=_self_tests(program),
-        ),
+        ".c": fill("model.c.jinja", program, **facts, **_code(program, tuning, row)),
+    }
+
+
+def _code(program: Program, tuning: Tuning, row: RowCode) -> dict[str, Any]:
+    is_small = tuning.optimize == "size"
+    steps, tables = share_tests(program), Tables(row)
+    if is_small:
+        steps = tables.rewrite(steps)
+    code: dict[str, Any] = {"decide": row.decide(steps), "predict": None, "loops": None}
+    # Filling in the rest of the result would cost a controller as much as several rules.
+    if tuning.controller and not is_small and program.rules.policy == "first":
+        code["predict"] = row.predict(steps, program.answer)
+    if not (tuning.controller or is_small):
+        lane = LaneCode(program)
+        lane.plumbing = row.plumbing
+        code["loops"] = lane.loops(branch_free(program, [program.answer]), program.answer)
+        code["carried"] = [f"{lane.types[v.kind]} {v.name}" for v in lane.carried]
+    helpers = helpers_used(steps)
+    if tuning.controller:
+        helpers = [helper for helper in helpers if helper.name not in CHECKS]
+    else:
+        # A loop over the inputs calls checks that no remaining step may.
+        looped = [h for h in helpers_used(program.steps) if h.name in row.plumbing & set(CHECKS)]
+        helpers = list(dict.fromkeys(looped + helpers))
+    return code | {
+        "tuning": tuning,
+        "helpers": [row.helper(helper) for helper in helpers],
+        "tables": tables.facts,
+        "plumbing": row.plumbing,
+        "self_tests": self_test_cases(program, 4 if is_small else 8),
+        "needs_subnormals": needs_subnormals(program, tuning.controller),
     }
 
 
@@ -66,27 +87,3 @@ def _enumerations(program: Program) -> dict[str, object]:
         "rules": members(symbols.rules, (f"rule {rule.name}" for rule in rules.rules)),
         "faults": members(symbols.faults, kinds),
     }
-
-
-def _self_tests(program: Program) -> list[dict[str, object]]:
-    """Rows and the reference's results. Reals are bit patterns, since C has no literal for NaN."""
-    model = Model(program.rules)
-    rows = self_test_rows(model)
-    return [
-        {
-            "inputs": _literals(row),
-            "verdict": verdict,
-            "rule": rule,
-            "fault": fault,
-            "scores": _literals(scores),
-        }
-        for row, verdict, rule, fault, scores in zip(rows, *model.evaluate(rows), strict=True)
-    ]
-
-
-def _literals(values: np.ndarray) -> list[str]:
-    if values.dtype.kind == "i":
-        return [str(value) for value in values]
-    # Processors differ in the sign of the NaN they make, and the text must not.
-    values = np.where(np.isnan(values), np.nan, values).astype(values.dtype)
-    return [f"0x{bits:0{2 * values.itemsize}X}u" for bits in values.view(f"u{values.itemsize}")]

@@ -120,11 +120,10 @@ class ValueLowering:
             is_label = isinstance(default, str)
             stand_in = self._category(item.name, default) if is_label else builder.real(default)
             node = builder.select(operation("is_missing", node), stand_in, node)
-        value = builder.named(item.name, node)
+        value = builder.named(item.name, node, may_be_missing=item.optional)
         if item.valid or item.categories:
-            low, high = map(builder.real, input_range(self.rules, item))
             whole = [builder.is_whole(value)] if item.categories else []
-            sound = operation("and", value >= low, value <= high, *whole)
+            sound = operation("and", builder.is_within(value, *input_range(self.rules, item)), *whole)
         else:
             sound = builder.is_finite(value)
         missing = operation("is_missing", value) if item.optional else None
@@ -138,7 +137,7 @@ class ValueLowering:
         # Arithmetic carries NaN along by itself, but the functions may drop it.
         if missing and any(isinstance(part, Call | Count) for part in walk(let.expression)):
             node = builder.select(missing, builder.real(math.nan), node)
-        value = builder.named(let.name, node)
+        value = builder.named(let.name, node, may_be_missing=bool(optionals))
         if unchecked:
             self._fail_unless(builder.is_finite(value), missing, let.name)
         return value

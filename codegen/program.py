@@ -65,6 +65,8 @@ class Constant(Node):
 class Variable(Node):
     name: str
     mutable: bool = False
+    may_be_missing: bool = False
+    """If false, it is not NaN by the time a condition reads it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +103,13 @@ def operation(operator: str, *operands: Node) -> Node:
     return Operation("truth" if is_truth else operands[-1].kind, operator, operands)
 
 
+def name_first(operator: str, left: Node, right: Node) -> tuple[str, Node, Node]:
+    """The same comparison with a variable on the left."""
+    if isinstance(left, Variable):
+        return operator, left, right
+    return operator.translate(str.maketrans("<>", "><")), right, left
+
+
 Assignments: TypeAlias = tuple[tuple[Variable, Node], ...]
 
 
@@ -109,6 +118,8 @@ class Note:
     """Text for the reviewer, about the steps that follow."""
 
     text: str
+    heads_rule: bool = False
+    """Whether the one step that follows is a whole rule, under `first` or `score`."""
 
 
 @dataclass(frozen=True)
@@ -136,7 +147,24 @@ class Finish:
     assignments: Assignments
 
 
-Step: TypeAlias = Note | Define | Update | Finish
+@dataclass(frozen=True)
+class Branch:
+    """Rules that share a test. Only the single-row C has these; see `sharing`."""
+
+    condition: Node
+    when_true: "tuple[Step, ...]"
+    when_false: "tuple[Step, ...]"
+
+
+@dataclass(frozen=True)
+class Verbatim:
+    """Lines of C that work through a table in place of other steps; see `c_tables`."""
+
+    lines: tuple[str, ...]
+    reads: tuple[Node, ...] = ()
+
+
+Step: TypeAlias = Note | Define | Update | Finish | Branch | Verbatim
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,6 +174,10 @@ class Helper:
     parameters: tuple[Variable, ...]
     steps: tuple[Define, ...]
     result: Node
+
+
+# The helpers that check a value. They keep these names, and the C has its own versions of them.
+CHECKS = ("is_finite", "is_within", "is_whole")
 
 
 @dataclass(frozen=True)
@@ -172,6 +204,10 @@ def expressions(step: Step) -> list[Node]:
             return [value]
         case Update(condition, assignments) | Finish(condition, assignments):
             return [value for _, value in assignments] + ([condition] if condition else [])
+        case Branch(condition, when_true, when_false):
+            return [condition, *(root for s in when_true + when_false for root in expressions(s))]
+        case Verbatim(_, reads):
+            return list(reads)
         case Note():
             return []
 
@@ -181,6 +217,11 @@ def nodes(roots: Sequence[Node]) -> Iterator[Node]:
         yield node
         if isinstance(node, Operation):
             yield from nodes(node.operands)
+
+
+def fetches(steps: Sequence[Step]) -> list[Define]:
+    """The steps that do no more than give an input its name."""
+    return [step for step in steps if isinstance(step, Define) and isinstance(step.value, Reading)]
 
 
 def helpers_used(steps: Sequence[Step]) -> list[Helper]:

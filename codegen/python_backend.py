@@ -71,6 +71,8 @@ class _PythonCode:
             case Finish(condition, assignments):
                 result = dict(self.program.fields) | dict(assignments)
                 lines = [f"return {', '.join(map(self.expression, result.values()))}"]
+            case _:
+                raise TypeError(f"cannot render {step!r}")
         if condition is None:
             return lines
         test = self.expression(condition)

@@ -7,10 +7,7 @@ import numpy as np
 from ..rulelang import RuleSet
 from ..rulelang.analysis import walk
 from ..rulelang.model import Comparison, Input
-from ..runtime import Model
 from ..runtime.evaluator import input_range
-
-_SELF_TEST_DECISIONS = 7
 
 
 def with_neighbours(values: np.ndarray) -> np.ndarray:
@@ -60,15 +57,3 @@ def _readings(
     if item.optional or item.default is not None:
         readings[random.random(count) < 0.15] = np.nan
     return readings
-
-
-def self_test_rows(model: Model) -> np.ndarray:
-    """A few rows that end differently, every verdict before a second rule, and a broken sensor."""
-    rows = random_rows(model.rules, 512, np.random.default_rng(0))
-    results = model.evaluate(rows)
-    sound = np.flatnonzero(results.fault < 0)
-    firsts = [sound[np.unique(key[sound], return_index=True)[1]] for key in results[:2]]
-    chosen = list(dict.fromkeys(np.concatenate([*firsts, sound[:3]])))[:_SELF_TEST_DECISIONS]
-    broken = rows[chosen[:1] or [0]]
-    broken[0, 0] = np.inf
-    return np.concatenate([rows[chosen], broken])

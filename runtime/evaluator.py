@@ -7,7 +7,7 @@ compiler, whose output is compared with this. A missing value is NaN, so `x != x
 """
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
@@ -65,6 +65,8 @@ class Ending(NamedTuple):
 
 
 class Evaluator:
+    functions: Mapping[str, Callable[..., Any]] = formulas.ONE_ARGUMENT
+
     def __init__(self, rules: RuleSet, algebra: Choosing) -> None:
         self.rules = rules
         self.algebra = algebra
@@ -140,7 +142,7 @@ class Evaluator:
                 parts = [self._expression(argument) for argument in arguments]
                 return lambda values, failures: reduce(pick, [f(values, failures) for f in parts])
             case Call(function, arguments):
-                formula, inner = formulas.ONE_ARGUMENT[function], self._expression(arguments[0])
+                formula, inner = self.functions[function], self._expression(arguments[0])
                 return lambda values, failures: formula(algebra, inner(values, failures))
             case Count(conditions):
                 degrees = [self._degree(condition) for condition in conditions]

@@ -1,5 +1,8 @@
-"""Build and run compiled artifacts, and compare them with the reference."""
+"""Build and run compiled artifacts, here or on emulated controllers, against the reference."""
 
-from .verification import ArtifactCheck, Verification, verify
+from .checks import ArtifactCheck
+from .footprint import Footprint
+from .profile import Profile, load_profile
+from .verification import Verification, verify
 
-__all__ = ["ArtifactCheck", "Verification", "verify"]
+__all__ = ["ArtifactCheck", "Footprint", "Profile", "Verification", "load_profile", "verify"]

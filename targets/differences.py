@@ -43,7 +43,7 @@ def first_difference(
         for field, got in fields.items():
             if field == "failures":
                 if got.any():
-                    raise NotRun(f"{call} fails on {got[0]:.0f} of its own rows")
+                    raise NotRun(f"{call} reports {got[0]:.0f} failed")
                 continue
             wanted = expected[field][: len(got)]
             if got.shape != wanted.shape:

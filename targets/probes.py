@@ -37,12 +37,12 @@ class ForcingEvaluator(Evaluator):
 
     def __init__(self, rules: RuleSet, algebra: Choosing) -> None:
         self.forced: Any = None
-        self._probe_count = 0
+        self.probe_count = 0
         super().__init__(rules, algebra)
 
     def _next_probe(self) -> int:
-        self._probe_count += 1
-        return self._probe_count - 1
+        self.probe_count += 1
+        return self.probe_count - 1
 
     def test(self, condition: Condition) -> Function:
         truth, index = super().test(condition), self._next_probe()

@@ -23,6 +23,8 @@ class Rows(NamedTuple):
     """Those made here come first, and the user's last."""
     from_data: int
     witnesses: Witnesses
+    typical: np.ndarray
+    """The user's rows or, without any, the random ones."""
 
 
 @np.errstate(all="ignore")
@@ -41,7 +43,7 @@ def verification_rows(model: Model, table: Any = None) -> Rows:
         _extreme_rows(rules, chance, random),
         chance,
     ]
-    return Rows(np.concatenate([*made, data]), len(data), witnesses)
+    return Rows(np.concatenate([*made, data]), len(data), witnesses, data if len(data) else chance)
 
 
 def _sound_rows(model: Model, pool: np.ndarray) -> np.ndarray:

@@ -1,63 +1,70 @@
-"""Build the delivered C with a real compiler, and run it."""
+"""Build the delivered C with a real compiler, and run it here or in an emulator."""
 
-import os
-import shlex
-import shutil
 from pathlib import Path
 
 import numpy as np
-from jinja2 import Template
 
 from ..codegen.c_code import RowCode
 from ..codegen.lowering import lower
 from ..codegen.naming import artifact_name
 from ..rulelang import RuleSet
-from .running import Calls, NotRun, read_results, run_program, split_fields, time_allowed
+from .machines import Job, controller_for
+from .running import Calls, NotRun, run_program, split_fields, time_allowed, write_driver
+from .toolchain import Toolchain
 
-_DRIVER = Path(__file__).with_name("templates") / "driver.c.jinja"
-# Rows repeated at the end, so that every row passes through a full block and some through the tail.
-_PADDING_ROWS = 257
-
-
-def find_compiler(named: str | None = None) -> list[str]:
-    """The command and flags: those named, else $CC, else the first usual compiler on the path."""
-    command = (
-        named or os.environ.get("CC") or next(filter(shutil.which, ("cc", "gcc", "clang")), "")
-    )
-    words = [command] if shutil.which(command) else shlex.split(command, posix=os.name != "nt")
-    program = shutil.which(words[0]) if words else None
-    if program is None:
-        problem = f"the C compiler {words[0]!r} was not found" if words else "no C compiler found"
-        raise NotRun(f"{problem}; install gcc or clang, or name one with --cc")
-    return [os.path.abspath(program), *words[1:]]
+_ROWS_PER_CALL = 256
+# Rows repeated at the end, so that every row passes through a full block of the batch call and
+# some through its tail.
+_TAIL_ROWS = 7
 
 
-def run_c(rules: RuleSet, rows: np.ndarray, folder: Path, compiler: list[str]) -> Calls:
+def run_c(rules: RuleSet, rows: np.ndarray, folder: Path, toolchain: Toolchain) -> Calls:
     """`folder` is a scratch folder that holds copies of the artifacts."""
-    name, program = artifact_name(rules), lower(rules)
-    types = RowCode(program).types
-    padded = np.resize(rows, (len(rows) + _PADDING_ROWS - len(rows) % 2, rows.shape[1]))
-    padded.tofile(folder / "rows.bin")
-    driver = Template(_DRIVER.read_text("utf-8"), trim_blocks=True).render(
+    name, program, profile = artifact_name(rules), lower(rules), toolchain.profile
+    types, answer = RowCode(program).types, program.answer
+    fields = [field for field, _ in program.fields]
+    kinds = ["whole", answer.kind, answer.kind, *(field.kind for field in fields)]
+    facts = {
+        "real": types["real"],
+        "word": f"uint{8 * rows.itemsize}_t",
+        "width": rows.shape[1],
+        "most_rows": 8 if profile.processor == "avr" else _ROWS_PER_CALL,
+    }
+    driver = write_driver(
+        folder,
+        "rows.c",
         name=name,
-        count=len(padded),
-        width=rows.shape[1],
-        real=types["real"],
-        answer_type=types[program.answer.kind],
-        fields=[field.name for field, _ in program.fields],
+        types={kind: types[kind] for kind in kinds},
+        answer=answer,
+        answer_type=types[answer.kind],
+        fields=fields,
+        **facts,
     )
-    (folder / "verify-driver.c").write_text(driver + "\n", "utf-8")
-    executable = str(folder / "verify-driver.exe")
-    # The user's flags come later than ours, so they win.
-    command = [compiler[0], "-O2", *compiler[1:], f"{name}.c", "verify-driver.c", "-o", executable]
-    run_program(command, folder, 600, "it does not compile")
-    run_program([executable], folder, time_allowed(rules, len(rows)), "it does not run")
-    table = read_results(folder / "results.bin", len(padded), 3 + len(program.fields))
-    answer, tail = program.answer.name, table[len(rows) :, 2][: len(rows)]
+    in_blocks = -(-len(rows) // _ROWS_PER_CALL) * _ROWS_PER_CALL
+    padded = np.concatenate([np.resize(rows, (in_blocks, rows.shape[1])), rows[:_TAIL_ROWS]])
+    job = Job(toolchain, folder, [f"{name}.c", driver], padded)
+    if profile.is_host:
+        main = write_driver(folder, "host_main.c", words=len(kinds), **facts)
+        words = _run_on_host(job, main, time_allowed(rules, len(rows)))
+    else:
+        words = controller_for(profile).results(job, len(kinds))
+    if len(words) != len(padded) * len(kinds):
+        raise NotRun("it stopped before giving a whole result for every row")
+    wholes, reals = words.view(f"i{rows.itemsize}"), words.view(rows.dtype)
+    with np.errstate(invalid="ignore"):
+        table = np.where(np.equal(kinds, "real"), *(v.reshape(-1, len(kinds)) for v in (reals, wholes)))
     return {
         f"{name}_decide": split_fields(rules, table[: len(rows), 3:]),
-        f"{name}_predict": {answer: table[: len(rows), 1]},
-        f"{name}_predict_batch": {answer: table[: len(rows), 2]},
-        f"{name}_predict_batch, last rows": {answer: tail},
+        f"{name}_predict": {answer.name: table[: len(rows), 1]},
+        f"{name}_predict_batch": {answer.name: table[: len(rows), 2]},
+        f"{name}_predict_batch, last rows": {answer.name: table[in_blocks:, 2]},
         f"{name}_self_test": {"failures": table[:1, 0]},
     }
+
+
+def _run_on_host(job: Job, main: str, seconds: float) -> np.ndarray:
+    program = job.toolchain.build(job.folder, [*job.sources, main], "verify-driver.exe")
+    job.rows.tofile(job.folder / "rows.bin")
+    run_program([str(program)], job.folder, seconds, "it does not run")
+    results = job.folder / "results.bin"
+    return np.frombuffer(results.read_bytes() if results.exists() else b"", f"u{job.rows.itemsize}")

@@ -1,11 +1,13 @@
 """What the runners of the three artifacts share."""
 
+import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
+from jinja2 import StrictUndefined, Template
 
 from ..rulelang import RuleSet
 
@@ -41,6 +43,14 @@ def time_allowed(rules: RuleSet, rows: int) -> float:
     return 60 + rows * (len(rules.values) + len(rules.rules)) * 5e-5
 
 
+def write_driver(folder: Path, template: str, **facts: Any) -> str:
+    """Write one of the C files that feed rows to a model, under a name that no model can have."""
+    text = (Path(__file__).with_name("templates") / f"{template}.jinja").read_text("utf-8")
+    source = Template(text, trim_blocks=True, undefined=StrictUndefined).render(facts)
+    (folder / f"verify-{template}").write_text(source + "\n", "utf-8")
+    return f"verify-{template}"
+
+
 def run_program(command: Sequence[str], folder: Path, seconds: float, what: str) -> None:
     """Run a command in `folder`, or raise `NotRun` with the telling line of its complaint."""
     try:
@@ -54,7 +64,7 @@ def run_program(command: Sequence[str], folder: Path, seconds: float, what: str)
     if done.returncode:
         lines = done.stderr.decode(errors="replace").strip().splitlines()
         lines = lines or [f"exit status {done.returncode}"]
-        telling = next((line for line in lines if "error:" in line), lines[-1])
+        telling = next((line for line in lines if re.search("error:|will not fit", line)), lines[-1])
         raise NotRun(f"{what}: {telling.strip()}")
 
 

@@ -7,14 +7,16 @@ answer is only a lead: the caller puts it through the reference on real floats.
 import math
 import operator
 import time
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import partialmethod
+from functools import partial, partialmethod
 from typing import Any
 
 import z3
 
 from ..rulelang import RuleSet
+from ..rulelang.formulas import ONE_ARGUMENT
 from ..rulelang.model import Precision
 from ..rulelang.numbers import round_to
 from .probes import CHANGES_VERDICT, ForcingEvaluator
@@ -101,8 +103,21 @@ class OnSymbols:
         return value
 
     def first_true(self, conditions: Sequence[Any]) -> Sequence[Any]:
-        """Left as it is: `_first` picks from whichever table of endings is wanted."""
+        """Left as it is: `_only_first` turns it into truths, which z3 is quickest with."""
         return conditions
+
+
+def _ramp(algebra: OnSymbols, x: Symbol, slope: float, low: float) -> Symbol:
+    line = x * algebra.real(slope) + algebra.real((low + 1) / 2)
+    return algebra.minimum(algebra.maximum(line, algebra.real(low)), algebra.real(1))
+
+
+class _SymbolicEvaluator(ForcingEvaluator):
+    # The true curves are polynomials of a degree that no solver finishes. Ramps give good leads.
+    functions = ONE_ARGUMENT | {
+        "tanh": partial(_ramp, slope=1, low=-1),
+        "sigmoid": partial(_ramp, slope=0.25, low=0),
+    }
 
 
 class RowSolver:
@@ -112,18 +127,19 @@ class RowSolver:
             Symbol(z3.FreshReal(), z3.FreshBool() if item.optional else None)
             for item in rules.inputs
         ]
-        evaluator = ForcingEvaluator(rules, self.algebra)
+        evaluator = _SymbolicEvaluator(rules, self.algebra)
         self.values, faults = evaluator.values(self._readings)
         conditions, scores = evaluator(self._readings)
-        self._forced = evaluator.forced = z3.BitVec("forced", 24)
+        self._forced = evaluator.forced = z3.BitVec("forced", evaluator.probe_count.bit_length())
         other_conditions, other_scores = evaluator(self._readings)
-
-        def changes(table: Sequence[int]) -> Any:
-            return _first(conditions, table) != _first(other_conditions, table)
-
+        endings = list(zip(_only_first(conditions), _only_first(other_conditions), strict=True))
+        by_verdict: dict[int, list[tuple[Any, Any]]] = defaultdict(list)
+        for ending, pair in zip(evaluator.endings, endings, strict=True):
+            by_verdict[ending.verdict].append(pair)
+        verdicts = [map(z3.Or, zip(*pairs, strict=True)) for pairs in by_verdict.values()]
+        verdict_changes = z3.Or([z3.Xor(*pair) for pair in verdicts])
         scores_change = [a.value != b.value for a, b in zip(scores, other_scores, strict=True)]
-        result_changes = z3.Or(changes(range(len(evaluator.endings))), *scores_change)
-        verdict_changes = changes([ending.verdict for ending in evaluator.endings])
+        result_changes = z3.Or(*(z3.Xor(*pair) for pair in endings), *scores_change)
         self._wants_verdict, self._wants_result = z3.FreshBool(), z3.FreshBool()
         self._solver = z3.Solver()
         self._solver.set(timeout=_MILLISECONDS_PER_QUESTION)
@@ -134,31 +150,34 @@ class RowSolver:
         )
         self._deadline = time.monotonic() + _SECONDS_IN_ALL
         self._timeouts_in_a_row = 0
+        self.answered_all = True
 
-    def gave_up(self) -> bool:
-        return self._timeouts_in_a_row >= _MOST_TIMEOUTS or time.monotonic() > self._deadline
-
-    def find(self, probe: int, effect: int, *conditions: Any) -> list[float] | None:
+    def find(self, probe: int, effect: int, conditions: Callable[[], list[Any]]) -> list[float] | None:
         """Readings that meet the conditions, and on which forcing the probe has that effect."""
-        wanted = self._wants_verdict if effect == CHANGES_VERDICT else self._wants_result
-        answer = self._solver.check(wanted, self._forced == probe, *conditions)
+        answer = z3.unknown
+        if self._timeouts_in_a_row < _MOST_TIMEOUTS and time.monotonic() < self._deadline:
+            wanted = self._wants_verdict if effect == CHANGES_VERDICT else self._wants_result
+            answer = self._solver.check(wanted, self._forced == probe, *conditions())
         self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if answer == z3.unknown else 0
+        self.answered_all &= answer != z3.unknown
         if answer != z3.sat:
             return None
         found = self._solver.model()
         return [_reading(found, symbol) for symbol in self._readings]
 
 
-def _first(conditions: Sequence[Any], table: Sequence[int]) -> Any:
-    chosen = z3.BitVecVal(table[-1], 24)
-    for condition, entry in zip(reversed(conditions), table[-2::-1], strict=True):
-        chosen = z3.If(condition, z3.BitVecVal(entry, 24), chosen)
-    return chosen
+def _only_first(conditions: Sequence[Any]) -> list[Any]:
+    """For each condition whether it is the first that holds, and last whether none does."""
+    firsts, none_yet = [], z3.BoolVal(True)
+    for condition in conditions:
+        firsts.append(z3.And(none_yet, condition))
+        none_yet = z3.And(none_yet, z3.Not(condition))
+    return [*firsts, none_yet]
 
 
 def _reading(found: z3.ModelRef, symbol: Symbol) -> float:
-    if z3.is_true(found.eval(symbol != symbol, model_completion=True)):
+    if symbol.missing is not None and z3.is_true(found.eval(symbol.missing, True)):
         return math.nan
-    value: Any = found.eval(symbol.value, model_completion=True)
-    exact = value.approx(20) if z3.is_algebraic_value(value) else value
+    value: Any = found.eval(symbol.value, True)
+    exact = value.approx(20) if isinstance(value, z3.AlgebraicNumRef) else value
     return float(exact.as_decimal(400).rstrip("?"))

@@ -1,13 +1,14 @@
 """Build rows on which each condition decides the result: on its threshold and either side."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..rulelang import RuleSet
-from ..rulelang.analysis import source_inputs, walk
-from ..rulelang.model import Call, Comparison, Is
+from ..rulelang.analysis import source_inputs
+from ..rulelang.model import Comparison, Is
 from ..runtime import Model
 from .boundaries import straddle
 from .probes import CHANGES_RESULT, CHANGES_VERDICT, Effects, Probe, probes_of
@@ -22,6 +23,8 @@ class Witnesses(NamedTuple):
     rows: np.ndarray
     total: int
     unreached: list[Probe]
+    is_complete: bool
+    """False if the solver ran out of time, so that rows which exist may be lacking."""
 
 
 class _Goal(NamedTuple):
@@ -51,6 +54,7 @@ class _Search:
         rules = self.rules = model.rules
         self.model, self.pool, self.random = model, pool, random
         self.probes = probes_of(rules)
+        self.is_complete = True
         self.effects = Effects(rules)
         slots = self.effects.evaluator.slots
         self.goals = [g for i, p in enumerate(self.probes) for g in _goals(rules, slots, i, p)]
@@ -71,7 +75,7 @@ class _Search:
     def result(self) -> Witnesses:
         reached = self.reached()
         unreached = [probe for index, probe in enumerate(self.probes) if index not in reached]
-        return Witnesses(self.rows(), len(self.probes), unreached)
+        return Witnesses(self.rows(), len(self.probes), unreached, self.is_complete)
 
     def reached(self) -> set[int]:
         return {self.goals[goal].probe for goal, _, _ in self.best}
@@ -153,7 +157,7 @@ class _Search:
 
     def try_solver(self) -> None:
         questions = self.open_questions()
-        if not questions or _has_curves(self.rules):
+        if not questions:
             return
         from .solver import RowSolver  # Most small models are settled without it.
 
@@ -161,20 +165,18 @@ class _Search:
         leads: list[tuple[list[float], int]] = []
         hopeless: set[tuple[int, int]] = set()
         for index, side in questions:
-            goal = self.goals[index]
+            probe = self.goals[index].probe
             for effect in (CHANGES_VERDICT, CHANGES_RESULT):
-                if solver.gave_up() or (goal.probe, effect) in hopeless:
-                    continue
-                if side is None:
-                    lead = solver.find(goal.probe, effect)
-                    hopeless |= set() if lead else {(goal.probe, effect)}
-                elif not self.is_settled(index, side, effect):
-                    lead = solver.find(goal.probe, effect, self.on_side(solver, index, side))
-                else:
+                if side is not None and self.is_settled(index, side, effect):
                     break
-                if lead:
+                if (probe, effect) in hopeless:
+                    continue
+                if lead := solver.find(probe, effect, partial(self.on_side, solver, index, side)):
                     leads.append((lead, index))
                     break
+                if side is None:
+                    hopeless.add((probe, effect))
+        self.is_complete = solver.answered_all
         if leads:
             rows, goals = zip(*leads, strict=True)
             # Repeated, since a value with several sources is moved by one of them at random.
@@ -183,15 +185,17 @@ class _Search:
             self.try_starts(starts, np.repeat(goals, copies))
 
     def open_questions(self) -> Sequence[tuple[int, int | None]]:
-        """Goals whose probe never decided, then each side of a threshold that lacks its row."""
+        """Goals whose probe never decided, then each side of a threshold that lacks its row.
+
+        Rows on the thresholds come first, since moving a lead by a step often settles the sides.
+        """
         reached = self.reached()
         anywhere = {goal.probe: i for i, goal in enumerate(self.goals) if goal.probe not in reached}
         return [(index, None) for index in anywhere.values()] + [
             (index, side)
+            for side in (AT, ABOVE, BELOW)
             for index, goal in enumerate(self.goals)
-            if goal.is_threshold
-            for side in (AT, BELOW, ABOVE)
-            if not self.is_settled(index, side, CHANGES_VERDICT)
+            if goal.is_threshold and not self.is_settled(index, side, CHANGES_VERDICT)
         ]
 
     def is_settled(self, goal: int, side: int, effect: int) -> bool:
@@ -205,13 +209,15 @@ class _Search:
             return self.mark[goal] + (side - AT)
         return _beside(self.mark[goal], side)
 
-    def on_side(self, solver: Any, index: int, side: int) -> Any:
+    def on_side(self, solver: Any, index: int, side: int | None) -> list[Any]:
+        if side is None:
+            return []
         goal = self.goals[index]
         value = solver.values[goal.slot]
         if self.is_direct[index]:
-            return value == solver.algebra.real(float(np.nan_to_num(self.target(index, side))))
+            return [value == solver.algebra.real(float(np.nan_to_num(self.target(index, side))))]
         mark = solver.algebra.real(goal.mark) if goal.other < 0 else solver.values[goal.other]
-        return (value < mark, value == mark, value > mark)[side]
+        return [(value < mark, value == mark, value > mark)[side]]
 
 
 def _beside(marks: Any, side: int) -> Any:
@@ -235,9 +241,3 @@ def _goals(rules: RuleSet, slots: dict[str, int], index: int, probe: Probe) -> l
             return [_Goal(index, slots[name], c) for c in rules.term_by_name[name, label].corners]
         case other:
             return [_Goal(index, slots[other.subject])]  # type: ignore
-
-
-def _has_curves(rules: RuleSet) -> bool:
-    """tanh and sigmoid are polynomials of a degree that the solver cannot finish."""
-    calls = (node for let in rules.lets for node in walk(let.expression) if isinstance(node, Call))
-    return any(call.function in ("tanh", "sigmoid") for call in calls)

@@ -12,9 +12,11 @@ import pytest
 from rulestand.codegen import compile_rules
 from rulestand.rulelang import parse, parse_file
 from rulestand.runtime import Model
-from rulestand.targets.run_c import find_compiler, run_c
+from rulestand.targets import load_profile
+from rulestand.targets.run_c import run_c
 from rulestand.targets.run_onnx import run_onnx
 from rulestand.targets.run_python import run_python
+from rulestand.targets.toolchain import find_toolchain
 
 ROOT = Path(__file__).parent.parent
 CASES = sorted(path.stem for path in (ROOT / "tests/cases").glob("*.rules"))
@@ -42,9 +44,9 @@ def rules_from(body):
     return parse("rulestand 1\nmodel m\n" + body.replace("; ", "\n"))
 
 
-def compiled(rules, folder, to=("c", "python", "onnx")):
+def compiled(rules, folder, to=("c", "python", "onnx"), target="host", optimize="speed"):
     folder.mkdir(exist_ok=True)
-    for name, content in compile_rules(rules, to).items():
+    for name, content in compile_rules(rules, to, load_profile(target).tuning(optimize)).items():
         (folder / name).write_bytes(content)
     return folder
 
@@ -62,7 +64,7 @@ def everywhere(rules, rows, folder, field="verdict"):
     found = {
         "reference": reference.scores[:, 0] if field == "output" else getattr(reference, field)
     }
-    calls = run_c(rules, rows, folder, find_compiler(f"cc {STRICT}"))
+    calls = run_c(rules, rows, folder, find_toolchain(load_profile("host"), f"cc {STRICT}"))
     calls |= run_python(rules, rows, folder) | run_onnx(rules, rows, folder)
     return found | {call: fields[field] for call, fields in calls.items() if field in fields}
 

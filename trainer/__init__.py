@@ -1,17 +1,18 @@
 """Learn rule files from measurements."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .classifier import RuleClassifier
+    from .trees import from_sklearn
 
-__all__ = ["RuleClassifier"]
+__all__ = ["RuleClassifier", "from_sklearn"]
+_MODULES = {"RuleClassifier": ".classifier", "from_sklearn": ".trees"}
 
 
 def __getattr__(name: str) -> Any:
     """scikit-learn takes longer to import than most tables take to learn, so it waits."""
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from . import classifier
-
-    return getattr(classifier, name)
+    return getattr(import_module(_MODULES[name], __name__), name)

@@ -55,7 +55,7 @@ def read_features(columns: Mapping[str, Any], optional: Collection[str] = ()) ->
         message = f"no column {listing(unknown)} to make optional"
         raise DataError(f"{message}; the columns are {listing(columns, most=60)}")
     features = []
-    for column, (name, unit) in zip(columns, _names_and_units(list(columns)), strict=True):
+    for column, (name, unit) in zip(columns, names_and_units(list(columns)), strict=True):
         values, categories = _read_column(columns[column])
         is_optional = column in optional or (seen and np.isnan(values).any())
         features.append(Feature(column, name, unit, values, categories, bool(is_optional)))
@@ -76,7 +76,7 @@ def distinct(name: str, taken: Collection[str]) -> str:
     return name if name not in taken else next(c for c in candidates if c not in taken)
 
 
-def _names_and_units(columns: list[str]) -> Iterable[tuple[str, str | None]]:
+def names_and_units(columns: list[str]) -> Iterable[tuple[str, str | None]]:
     """`Torque [Nm]` is named Torque, unless its bracket is all that tells it from another."""
     matches = [_UNIT.fullmatch(column) for column in columns]
     stems = Counter(m[1] if m else column for column, m in zip(columns, matches, strict=True))

@@ -1,0 +1,73 @@
+"""Render C that compares floats by their bit patterns, for controllers.
+
+Without a floating-point unit this links no soft-float comparison. With one it is still shorter,
+and flush-to-zero mode cannot change it.
+"""
+
+from collections.abc import Sequence
+
+from .c_code import RowCode
+from .program import (
+    COMPARISONS,
+    Helper,
+    Node,
+    Operation,
+    Program,
+    Step,
+    Variable,
+    fetches,
+    name_first,
+)
+
+_FUNCTIONS = {">": "is_above", "<=": "is_above", "<": "is_below", ">=": "is_below", "==": "is_equal"}
+
+
+class BitCode(RowCode):
+    def __init__(self, program: Program) -> None:
+        super().__init__(program)
+        self._in_place: dict[Node, Node] = {}
+
+    def predict(self, steps: Sequence[Step], answer: Variable) -> str:
+        """Readings stay in the caller's array: a controller has too few registers to hold them."""
+        self._in_place = {step.variable: step.value for step in fetches(steps)}
+        text = super().predict([s for s in steps if getattr(s, "variable", None) not in self._in_place], answer)
+        self._in_place = {}
+        return text
+
+    def unrounded(self, node: Node) -> str:
+        match node:
+            case Operation(_, Helper(name), [value, *limits]) if value in self._in_place:
+                address = f"&{self.unrounded(value)}"
+                if name == "is_finite":
+                    self.plumbing |= {name, "read_once"}
+                    return self.call("is_finite_at", address)
+                if name == "is_within":
+                    return self.call(name, self.call("read_once", address), *map(self.unrounded, limits))
+        return super().unrounded(self._in_place.get(node, node))
+
+    def operation(self, operator: str, operands: tuple[Node, ...]) -> str:
+        if not _compares_reals(operator, operands):
+            return super().operation(operator, operands)
+        operator, *sides = name_first(operator, *operands)
+        test = self.call(_FUNCTIONS[operator], *map(self.expression, sides))
+        known = [f"!{self.call('is_missing', self.unrounded(side))}" for side in _may_be_missing(operands)]
+        return " && ".join([*known, "!" * (operator in ("<=", ">=")) + test])
+
+    def is_call(self, node: Operation) -> bool:
+        if _compares_reals(node.operator, node.operands):
+            return not _may_be_missing(node.operands)
+        return super().is_call(node)
+
+    def helper(self, helper: Helper) -> str:
+        # Helpers compute on values that may be NaN, so they keep C's own comparisons.
+        plain = RowCode(self.program)
+        plain.plumbing = self.plumbing
+        return plain.helper(helper)
+
+
+def _compares_reals(operator: object, operands: tuple[Node, ...]) -> bool:
+    return operator in COMPARISONS and operands[0].kind == "real"
+
+
+def _may_be_missing(operands: tuple[Node, ...]) -> list[Variable]:
+    return [side for side in operands if isinstance(side, Variable) and side.may_be_missing]

@@ -1,0 +1,244 @@
+"""The small form of the C: range checks and rules as tables, with a few lines to walk them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from ..rulelang.model import Input
+from ..rulelang.printer import format_statement
+from ..runtime.evaluator import input_range
+from .c_code import RowCode, comment
+from .program import (
+    Branch,
+    Constant,
+    Define,
+    Finish,
+    Node,
+    Note,
+    Operation,
+    Reading,
+    Step,
+    Update,
+    Variable,
+    Verbatim,
+    name_first,
+    operation,
+    without_dead_steps,
+)
+
+_SHORTEST_LOOP = 3
+_KINDS = {">": "ABOVE", "<=": "ABOVE", "<": "BELOW", ">=": "BELOW", "==": "EQUAL"}
+
+
+@dataclass(frozen=True, eq=False)
+class _Test:
+    subject: Node
+    kind: str
+    limit: Constant
+    yes: "_Test | int"
+    """The next test, or a rule's index; one past the last rule is the end."""
+    no: "_Test | int"
+
+
+class Tables:
+    """Rewrites steps to use tables. `facts` then describes those for `templates/tables.c.jinja`."""
+
+    def __init__(self, code: RowCode) -> None:
+        self.code, self.program = code, code.program
+        self.rules = code.program.rules
+        self.facts: dict[str, Any] = {}
+        self._tests: list[_Test] = []
+        self._resume: dict[int, _Test | int] = {}
+        self._index_of = {format_statement(rule): i for i, rule in enumerate(self.rules.rules)}
+
+    def rewrite(self, steps: Sequence[Step]) -> tuple[Step, ...]:
+        rule_steps = [i for i, step in enumerate(steps) if _is_rule(step)]
+        if rule_steps:
+            start, end = rule_steps[0], rule_steps[-1] + 1 + isinstance(steps[rule_steps[-1]], Note)
+            rest = [] if self.rules.policy == "first" else steps[end:]
+            steps = [*steps[:start], *self._walk(steps[start:end], steps[:start]), *rest]
+        return without_dead_steps(list(self._with_looped_checks(steps)))
+
+    def _with_looped_checks(self, steps: Sequence[Step]) -> Iterator[Step]:
+        """One loop for each run of inputs that are plain required numbers."""
+        loops: dict[int, list[Step]] = {}
+        for is_plain, group in groupby(enumerate(self.rules.values), lambda v: _is_plain(v[1])):
+            slots = [slot for slot, _ in group]
+            if is_plain and len(slots) >= _SHORTEST_LOOP:
+                loops |= {slot: [] for slot in slots} | {slots[0]: self._check_loop(slots)}
+        for step in steps:
+            match step:
+                case Finish(_, [(Variable(name="fault"), Constant(_, slot))]) if slot in loops:
+                    yield from loops[int(slot)]
+                case _:
+                    yield step
+
+    def _check_loop(self, slots: list[int]) -> list[Step]:
+        code, rules = self.code, self.rules
+        items: list[Any] = [rules.values[slot] for slot in slots]
+        first = rules.inputs.index(items[0])
+        if any(item.valid for item in items):
+            self.facts["ranges"] = [
+                (*(code.constant(code.number(end)) for end in input_range(rules, item)), item.name)
+                for item in rules.inputs
+            ]
+            sound = code.call("is_within", "inputs[input]", "ranges[input].low", "ranges[input].high")
+        else:
+            sound = code.call("is_finite", "inputs[input]")
+        fault = "input" if slots[0] == first else f"input + {slots[0] - first}"
+        lines = (
+            f"for (int32_t input = {first}; input < {first + len(items)}; input++) {{",
+            f"    if (!{sound}) {{",
+            f"        result->fault = {fault};",
+            "        return;",
+            "    }",
+            "}",
+        )
+        return [Note("\n".join(map(format_statement, items))), Verbatim(lines)]
+
+    def _walk(self, rule_steps: Sequence[Step], earlier: Sequence[Step]) -> list[Step]:
+        code, rules = self.code, self.rules
+        start = self._link(rule_steps, len(rules.rules))
+        order = {test: index for index, test in enumerate(reversed(self._tests))}
+
+        def place(target: _Test | int) -> str:
+            if isinstance(target, _Test):
+                return str(order[target])
+            symbols = (*self.program.symbols.rules, "")
+            return f"FIRES({code.prefix}_{symbols[target]})" if symbols[target] else "NO_MORE"
+
+        subjects = list(dict.fromkeys(test.subject for test in order))
+        defined = {step.variable: step.value for step in earlier if isinstance(step, Define)}
+        readings = [defined.get(subject) for subject in subjects]  # type: ignore
+        lines, reads = [], []
+        if all(isinstance(reading, Reading) for reading in readings):
+            array = "inputs"
+            slots = [code.constant(reading.position) for reading in readings]  # type: ignore
+        else:
+            array, slots, reads = "compared", list(map(str, range(len(subjects)))), subjects
+            lines = [f"{code.real} compared[{len(subjects)}];"]
+            lines += [f"compared[{i}] = {code.expression(s)};" for i, s in enumerate(subjects)]
+        slot_of = dict(zip(subjects, slots, strict=True))
+        kinds = sorted({test.kind for test in order})
+        self.facts |= {
+            "tests": [
+                {
+                    "limit": code.constant(test.limit),
+                    "value": slot_of[test.subject],
+                    "kind": test.kind,
+                    "yes": place(test.yes),
+                    "no": place(test.no),
+                    "remark": comment(f"{index}: {getattr(test.subject, 'name', 'see decide')}"),
+                }
+                for test, index in order.items()
+            ],
+            "kinds": {kind: self._question(kind) for kind in kinds},
+            "value_type": _unsigned(max(len(subjects), len(rules.inputs))),
+            "place_type": _unsigned(len(order) + len(rules.rules)),
+            "outcomes": [
+                (comment(format_statement(rule)), self._outcome(index, place))
+                for index, rule in enumerate(rules.rules)
+            ],
+        }
+        if rules.policy == "first":
+            self.facts |= {"otherwise": self._verdict(rules.otherwise)}
+            self.facts |= {"outcome_type": _signed(len(rules.verdicts))}
+            lines += [
+                f"const int32_t rule = walk({array}, {place(start)});",
+                "result->verdict = verdict_of[rule];",
+                f"result->rule = (rule < RULE_COUNT) ? rule : {code.prefix}_RULE_NONE;",
+            ]
+        else:
+            most = max(abs(points) for rule in rules.rules for _, points in rule.points)
+            self.facts |= {"outcome_type": _signed(most)}
+            totals = [variable for variable in defined if variable.mutable]
+            reads = [*reads, *totals]
+            lines += [
+                f"int32_t rule = walk({array}, {place(start)});",
+                "while (rule < RULE_COUNT) {",
+                *(f"    {t.name} += awards[rule].points[{i}];" for i, t in enumerate(totals)),
+                f"    rule = walk({array}, (int32_t)awards[rule].next);",
+                "}",
+            ]
+        return [Note("The rules, from the tables above"), Verbatim(tuple(lines), tuple(reads))]
+
+    def _question(self, kind: str) -> str:
+        x, limit = Variable("real", "x"), Variable("real", "limit")
+        if kind == "MISSING":
+            return self.code.expression(operation("is_missing", x))
+        sign = next(sign for sign, name in _KINDS.items() if name == kind)
+        return self.code.expression(operation(sign, x, limit))
+
+    def _verdict(self, verdict: str | None) -> str:
+        symbols = (*self.program.symbols.verdicts, "UNDECIDED")
+        return f"{self.code.prefix}_{symbols[self.rules.verdict_index(verdict)]}"
+
+    def _outcome(self, index: int, place: Any) -> str:
+        rule = self.rules.rules[index]
+        if rule.verdict is not None:
+            return self._verdict(rule.verdict)
+        points = ", ".join(str(dict(rule.points).get(v, 0)) for v in self.rules.verdicts)
+        return f"{{ {{ {points} }}, {place(self._resume[index])} }}"
+
+    def _link(self, steps: Sequence[Step], after: _Test | int) -> _Test | int:
+        """Where to start for these steps, given where to go once they are done."""
+        for position in reversed(range(len(steps))):
+            match steps[position]:
+                case Branch(condition, when_true, when_false):
+                    no, yes = self._link(when_false, after), self._link(when_true, after)
+                    after = self._ask(condition, yes, no)
+                case Finish(condition) | Update(condition):
+                    rule = self._index_of[getattr(steps[position - 1], "text", "")]
+                    self._resume[rule] = after
+                    after = self._ask(condition, rule, after) if condition else rule
+        return after
+
+    def _ask(self, condition: Node, yes: _Test | int, no: _Test | int) -> _Test | int:
+        zero = self.code.number(0)
+        match condition:
+            case Operation(_, "not", [inner]):
+                return self._ask(inner, no, yes)
+            case Operation(_, "and", parts):
+                for part in reversed(parts):
+                    yes = self._ask(part, yes, no)
+                return yes
+            case Operation(_, "or", parts):
+                for part in reversed(parts):
+                    no = self._ask(part, yes, no)
+                return no
+            case Operation(_, "is_missing", [subject]):
+                return self._add(_Test(subject, "MISSING", zero, yes, no))
+            case Operation(_, str(operator), [left, right]):
+                sign, subject, limit = name_first(operator, left, right)
+                if isinstance(limit, Constant) and isinstance(subject, Variable):
+                    exits = (no, yes) if sign in ("<=", ">=") else (yes, no)
+                    test = self._add(_Test(subject, _KINDS[sign], limit, *exits))
+                    if subject.may_be_missing:
+                        return self._add(_Test(subject, "MISSING", zero, no, test))
+                    return test
+        # Two values are compared before the walk, which then looks at the answer.
+        answer = operation("select", condition, self.code.number(1), zero)
+        return self._add(_Test(answer, "ABOVE", zero, yes, no))
+
+    def _add(self, test: _Test) -> _Test:
+        self._tests.append(test)
+        return test
+
+
+def _is_rule(step: Step) -> bool:
+    return isinstance(step, Branch) or (isinstance(step, Note) and step.heads_rule)
+
+
+def _is_plain(value: object) -> bool:
+    if not isinstance(value, Input):
+        return False
+    return not (value.categories or value.optional) and value.default is None
+
+
+def _unsigned(most: int) -> str:
+    return f"uint{next(bits for bits in (8, 16, 32) if most < 2**bits)}_t"
+
+
+def _signed(most: int) -> str:
+    return _unsigned(2 * most).removeprefix("u")

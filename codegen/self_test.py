@@ -1,0 +1,65 @@
+"""What the C replays at power-on."""
+
+import numpy as np
+
+from ..runtime import Model
+from .program import COMPARISONS, Constant, Helper, Node, Operation, Program, expressions, nodes
+from .samples import random_rows
+
+
+def self_test_cases(program: Program, most: int) -> list[dict[str, object]]:
+    """Rows and the reference's results. Reals are bit patterns, since C has no literal for NaN."""
+    model = Model(program.rules)
+    rows = _telling_rows(model, most)
+    return [
+        {
+            "inputs": _literals(row),
+            "verdict": verdict,
+            "rule": rule,
+            "fault": fault,
+            "scores": _literals(scores),
+        }
+        for row, verdict, rule, fault, scores in zip(rows, *model.evaluate(rows), strict=True)
+    ]
+
+
+def needs_subnormals(program: Program, compares_bits: bool) -> bool:
+    """Whether a processor that flushes subnormal numbers to zero could change a result."""
+    smallest_normal = float(np.finfo(program.rules.precision).tiny)
+
+    def near_zero(operands: tuple[Node, ...]) -> bool:
+        return any(isinstance(n, Constant) and abs(n.value) < smallest_normal for n in operands)
+
+    def is_affected(node: Operation) -> bool:
+        role = node.operator.name if isinstance(node.operator, Helper) else None
+        if role in ("is_finite", "is_whole"):
+            return False  # A category's range starts at zero, and is judged next.
+        if role == "is_within":
+            return near_zero(node.operands) and not compares_bits
+        if node.operator in COMPARISONS and node.operands[0].kind == "real":
+            has_limit = any(isinstance(operand, Constant) for operand in node.operands)
+            return (near_zero(node.operands) or not has_limit) and not compares_bits
+        return node.kind == "real" and (role is not None or node.operator in ("+", "-", "*", "/"))
+
+    roots = [root for step in program.steps for root in expressions(step)]
+    return any(is_affected(node) for node in nodes(roots) if isinstance(node, Operation))
+
+
+def _telling_rows(model: Model, most: int) -> np.ndarray:
+    """Rows that end differently, every verdict before a second rule, and a broken sensor."""
+    rows = random_rows(model.rules, 512, np.random.default_rng(0))
+    results = model.evaluate(rows)
+    sound = np.flatnonzero(results.fault < 0)
+    firsts = [sound[np.unique(key[sound], return_index=True)[1]] for key in results[:2]]
+    chosen = list(dict.fromkeys(np.concatenate([*firsts, sound[:3]])))[: most - 1]
+    broken = rows[chosen[:1] or [0]]
+    broken[0, 0] = np.inf
+    return np.concatenate([rows[chosen], broken])
+
+
+def _literals(values: np.ndarray) -> list[str]:
+    if values.dtype.kind == "i":
+        return [str(value) for value in values]
+    # Processors differ in the sign of the NaN they make, and the text must not.
+    values = np.where(np.isnan(values), np.nan, values).astype(values.dtype)
+    return [f"0x{bits:0{2 * values.itemsize}X}u" for bits in values.view(f"u{values.itemsize}")]

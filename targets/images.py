@@ -1,0 +1,30 @@
+"""Read a linked program."""
+
+from io import BytesIO
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from elftools.elf.constants import SH_FLAGS
+from elftools.elf.elffile import ELFFile
+
+
+class Image(NamedTuple):
+    sections: list[tuple[int, bytes]]
+    """Each address and what is loaded there."""
+    symbols: dict[str, int]
+    flash_bytes: int
+    """Code, constants, and the first values of variables."""
+    ram_bytes: int
+    """Static variables."""
+
+
+def read_image(path: Path) -> Image:
+    elf = ELFFile(BytesIO(path.read_bytes()))
+    loaded = [s for s in elf.iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC and s["sh_size"]]
+    table: Any = elf.get_section_by_name(".symtab")
+    return Image(
+        [(section["sh_addr"], section.data()) for section in loaded],
+        {symbol.name: symbol["st_value"] for symbol in table.iter_symbols()} if table else {},
+        sum(section["sh_size"] for section in loaded if section["sh_type"] != "SHT_NOBITS"),
+        sum(section["sh_size"] for section in loaded if section["sh_flags"] & SH_FLAGS.SHF_WRITE),
+    )

@@ -29,7 +29,8 @@ def make_parser() -> ArgumentParser:
 
     build = command("build", "train, compile and verify in one go")
     _training(build, "DIR", "the folder for the rule file and the artifacts")
-    _compiler(build)
+    _tuning(build)
+    _checks(build)
 
     train = command("train", "learn a rule file from a table")
     _training(train, "FILE.rules", "the rule file to write")
@@ -46,6 +47,8 @@ def make_parser() -> ArgumentParser:
         "--to", default="c,python,onnx", metavar="LIST", help="which ones (default: %(default)s)"
     )
 
+    _tuning(compile_)
+
     verify = command("verify", "run the artifacts in a folder and compare them with the rules")
     _rule_file(verify)
     verify.add_argument("folder", type=Path, metavar="DIR", help="the folder of artifacts")
@@ -53,9 +56,13 @@ def make_parser() -> ArgumentParser:
     verify.add_argument(
         "--ignore-hashes", action="store_true", help="judge only what the files do, even if edited"
     )
-    _compiler(verify)
+    _target(verify, "run the C on this emulated controller")
+    _checks(verify)
 
-    for reporting in (build, train, compile_, verify):
+    targets = command("targets", "list the controller profiles, and what is installed for them")
+    targets.add_argument("profiles", nargs="*", metavar="TARGET", help="only these, or their files")
+
+    for reporting in (build, train, compile_, verify, targets):
         reporting.add_argument("--json", action="store_true", help="report as JSON")
     return parser
 
@@ -69,6 +76,8 @@ def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
     add("--one-class", action="store_true", help="learn from the good rows alone")
     _columns(parser, "--ignore", "do not learn from this column")
     _columns(parser, "--optional", "let this column be missing; 'seen' means all with gaps")
+    _columns(parser, "--category", "read this column as categories, even if it holds numbers")
+    add("--like", type=Path, metavar="OLD.rules", help="keep this file's inputs and verdicts")
     add("--method", default="auto", help="auto (the default) or negative-selection")
     add("--max-conditions", type=int, default=40, metavar="N", help="size limit (default: 40)")
     add("--objective", default="balanced", help="balanced (the default) or accuracy")
@@ -87,7 +96,7 @@ def _rule_file(parser: ArgumentParser) -> None:
 
 def _output(parser: ArgumentParser, metavar: str, purpose: str) -> None:
     parser.add_argument("-o", "--output", type=Path, required=True, metavar=metavar, help=purpose)
-    parser.add_argument("--force", action="store_true", help="replace files edited by hand")
+    parser.add_argument("--force", action="store_true", help="replace an edited or foreign file")
 
 
 def _columns(parser: ArgumentParser, option: str, purpose: str) -> None:
@@ -96,7 +105,24 @@ def _columns(parser: ArgumentParser, option: str, purpose: str) -> None:
     )
 
 
-def _compiler(parser: ArgumentParser) -> None:
+def _target(parser: ArgumentParser, purpose: str) -> None:
+    help_text = f"{purpose}: a name from 'rulestand targets' or a .toml file (default: host)"
+    parser.add_argument("--target", default="host", metavar="T", help=help_text)
+
+
+def _tuning(parser: ArgumentParser) -> None:
+    _target(parser, "tune the C for this processor")
     parser.add_argument(
-        "--cc", metavar="COMMAND", help="the C compiler and its flags (default: $CC, or cc)"
+        "--optimize", choices=["speed", "size"], default="speed", help="(default: speed)"
     )
+
+
+def _checks(parser: ArgumentParser) -> None:
+    parser.add_argument("--cc", metavar="COMMAND", help="the C compiler and any further flags")
+    for option, figure, what in (
+        ("--max-flash", "flash_bytes", "bytes of flash"),
+        ("--max-ram", "ram_bytes", "bytes of static RAM"),
+        ("--max-stack", "stack_bytes", "bytes of stack"),
+        ("--max-instructions", "instructions_max", "instructions a call (cycles on AVR)"),
+    ):
+        parser.add_argument(option, dest=figure, type=int, metavar="N", help=f"fail above N {what}")

@@ -8,31 +8,34 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Any
 
-from ..rulelang import parse_file
+from ..rulelang import RuleSet, parse_file
 from ..workflows.outputs import write_files
 from . import reports
 
 if TYPE_CHECKING:
+    from ..targets import Verification
     from ..workflows.training import Training
 
 FAILED_CHECK = 1
 
 
 def build(arguments: Namespace) -> int:
-    from ..targets import verify
+    from ..targets import load_profile
+    from ..targets.footprint import check_budgets
     from ..workflows.compiling import artifact_files
 
-    folder = arguments.output
+    folder, profile = arguments.output, load_profile(arguments.target)
+    check_budgets(profile, _budgets(arguments))
     rule_file = folder / f"{_model_name(arguments)}.rules"
     training = _train(arguments, rule_file)
-    files = training.files(rule_file) | artifact_files(
-        training.rules, folder, force=arguments.force
-    )
+    profile.require_exact(training.rules)
+    tuning = profile.tuning(arguments.optimize)
+    artifacts = artifact_files(training.rules, folder, tuning, force=arguments.force)
+    files = training.files(rule_file) | artifacts
     write_files(files)
     if not arguments.json:
         print(reports.training(training), reports.written(files), sep="\n\n", end="\n\n")
-    _progress("Running the artifacts")
-    verification = verify(parse_file(rule_file), folder, training.table, arguments.cc)
+    verification = _verify(arguments, parse_file(rule_file), folder, training.table)
     facts = _training_facts(training, files) | {"verification": verification.as_json()}
     _report(arguments, {"ok": verification.ok} | facts, reports.verification(verification))
     return 0 if verification.ok else FAILED_CHECK
@@ -61,30 +64,64 @@ def run(arguments: Namespace) -> int:
 
 
 def compile_(arguments: Namespace) -> int:
+    from ..targets.profile import load_profile
     from ..workflows.compiling import artifact_files
 
+    rules, profile = parse_file(arguments.rules), load_profile(arguments.target)
+    profile.require_exact(rules)
     to = [name.strip().lower() for name in arguments.to.split(",")]
-    files = artifact_files(parse_file(arguments.rules), arguments.output, to, arguments.force)
+    tuning = profile.tuning(arguments.optimize)
+    files = artifact_files(rules, arguments.output, tuning, to, arguments.force)
     write_files(files)
     _report(arguments, {"files": list(map(str, files))}, reports.written(files))
     return 0
 
 
 def verify(arguments: Namespace) -> int:
-    from .. import targets
     from ..runtime.tables import read_table, require_columns
 
     rules, table = parse_file(arguments.rules), None
     if arguments.data:
         table = read_table(arguments.data)
         require_columns(table, [item.column for item in rules.inputs], arguments.data)
-    check_hashes = not arguments.ignore_hashes
-    result = targets.verify(rules, arguments.folder, table, arguments.cc, check_hashes)
+    result = _verify(arguments, rules, arguments.folder, table, not arguments.ignore_hashes)
     _report(arguments, result.as_json(), reports.verification(result))
     return 0 if result.ok else FAILED_CHECK
 
 
-COMMANDS = {"build": build, "train": train, "run": run, "compile": compile_, "verify": verify}
+def targets(arguments: Namespace) -> int:
+    from ..targets.inventory import inventory
+    from ..targets.profile import load_profile, profile_files
+
+    entries = [inventory(load_profile(name)) for name in arguments.profiles or profile_files()]
+    _report(arguments, {"targets": entries}, reports.targets(entries))
+    return 0
+
+
+COMMANDS = {
+    "build": build,
+    "train": train,
+    "run": run,
+    "compile": compile_,
+    "verify": verify,
+    "targets": targets,
+}
+
+
+def _verify(
+    arguments: Namespace, rules: RuleSet, folder: Path, table: Any, check_hashes: bool = True
+) -> "Verification":
+    from ..targets import verify
+
+    _progress("Running the artifacts")
+    budgets = _budgets(arguments)
+    return verify(rules, folder, table, arguments.cc, check_hashes, arguments.target, budgets)
+
+
+def _budgets(arguments: Namespace) -> dict[str, int]:
+    from ..targets.footprint import BUDGETS
+
+    return {name: limit for name in BUDGETS if (limit := getattr(arguments, name)) is not None}
 
 
 def _train(arguments: Namespace, rule_file: Path) -> "Training":
@@ -111,7 +148,11 @@ def _train(arguments: Namespace, rule_file: Path) -> "Training":
 def _model_name(arguments: Namespace) -> str:
     from ..workflows.training import model_name_for
 
-    return model_name_for(arguments.data) if arguments.name is None else arguments.name
+    if arguments.name is not None:
+        return arguments.name
+    return (
+        str(parse_file(arguments.like).name) if arguments.like else model_name_for(arguments.data)
+    )
 
 
 def _training_facts(training: "Training", files: dict[Path, bytes]) -> dict[str, Any]:

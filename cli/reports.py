@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..rulelang import count_conditions
 from ..rulelang.printer import format_label
 
 if TYPE_CHECKING:
-    from ..targets import Verification
+    from ..targets import Footprint, Verification
     from ..workflows.training import Training
 
 _ARTIFACT_NAMES = {"c": "C", "python": "Python", "onnx": "ONNX"}
@@ -45,14 +45,17 @@ def written(files: Iterable[Path]) -> str:
 
 
 def verification(result: "Verification") -> str:
+    where = "" if result.target == "host" else f", with the C on {result.target}"
     own = f", {result.data_rows:,} of them yours" if result.data_rows else ""
     lines = [
-        f"Verification on {result.rows:,} rows{own}.",
+        f"Verification on {result.rows:,} rows{own}{where}.",
         f"Conditions reached: {result.conditions_reached} of {result.conditions_total}.",
     ]
     lines += [f"  decided no row: {probe}" for probe in result.unreached[:_MOST_UNREACHED]]
     if len(result.unreached) > _MOST_UNREACHED:
         lines.append(f"  and {len(result.unreached) - _MOST_UNREACHED} more; --json lists them all")
+    if not result.search_complete:
+        lines.append("  The search for rows ran out of time, so some thresholds may be untested.")
     for check in result.artifacts:
         name = f"{_ARTIFACT_NAMES[check.artifact]:<6}"
         if check.ok:
@@ -60,8 +63,35 @@ def verification(result: "Verification") -> str:
         for problem in filter(None, [*check.problems, check.difference]):
             lines.append(f"  {name}  FAILED  {problem}")
     lines += [f"  FAILED  {problem}" for problem in result.problems]
+    if result.footprint:
+        lines += _footprint(result.target, result.footprint)
     passed = "All artifacts agree with the reference, bit for bit."
     return "\n".join([*lines, passed if result.ok else "Verification failed."])
+
+
+def _footprint(target: str, figures: "Footprint") -> list[str]:
+    remarks = {
+        "flash_bytes": f"helpers included; {figures.flash_bytes_all_calls:,} with all four calls",
+        "ram_bytes": "static, beside the stack",
+        "stack_bytes": "the largest observed",
+        "instructions_mean": f"{figures.unit}, on {figures.mean_of}",
+        "instructions_max": f"{figures.unit}; the largest observed, not a proven bound",
+    }
+    lines = _aligned([(name, f"{getattr(figures, name):,}") for name in remarks])
+    with_remarks = map("  ".join, zip(lines, remarks.values(), strict=True))
+    return [f"The predict call on {target}:", *with_remarks]
+
+
+def targets(entries: Sequence[dict[str, Any]]) -> str:
+    lines = []
+    for entry in entries:
+        memory = "; {flash_bytes:,} bytes of flash, {ram_bytes:,} of RAM" * bool(entry["emulator"])
+        state = "ready" if entry["ready"] else "NOT READY"
+        lines.append(f"{entry['name']}: {state}. {entry['description']}{memory.format(**entry)}")
+        for tool in filter(None, [*entry["compilers"], entry["emulator"]]):
+            state = "installed" if tool["installed"] else f"missing    {tool['install']}"
+            lines.append(f"  {tool['name']:<18} {state}".rstrip())
+    return "\n".join(lines)
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

@@ -20,7 +20,7 @@ from .tuning import Tuning
 def render_c(program: Program, tuning: Tuning) -> dict[str, bytes]:
     """The files, by suffix."""
     rules = program.rules
-    row = BitCode(program) if tuning.controller else RowCode(program)
+    row = BitCode(program, tuning.fpu) if tuning.controller else RowCode(program)
     single = rules.precision == "float32"
     facts = {
         "PREFIX": row.prefix,

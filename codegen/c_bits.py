@@ -6,33 +6,66 @@ and flush-to-zero mode cannot change it.
 
 from collections.abc import Sequence
 
-from .c_code import RowCode
+from .c_code import RowCode, comment
 from .program import (
     COMPARISONS,
+    Finish,
     Helper,
     Node,
     Operation,
     Program,
     Step,
     Variable,
+    Verbatim,
     fetches,
     name_first,
 )
 
-_FUNCTIONS = {">": "is_above", "<=": "is_above", "<": "is_below", ">=": "is_below", "==": "is_equal"}
+_SHORTEST_SUM = 4
+_FUNCTIONS = {
+    ">": "is_above",
+    "<=": "is_above",
+    "<": "is_below",
+    ">=": "is_below",
+    "==": "is_equal",
+}
 
 
 class BitCode(RowCode):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, has_fpu: bool) -> None:
         super().__init__(program)
+        self._can_add = has_fpu and self.precision == "float32"
         self._in_place: dict[Node, Node] = {}
 
     def predict(self, steps: Sequence[Step], answer: Variable) -> str:
         """Readings stay in the caller's array: a controller has too few registers to hold them."""
         self._in_place = {step.variable: step.value for step in fetches(steps)}
-        text = super().predict([s for s in steps if getattr(s, "variable", None) not in self._in_place], answer)
+        steps = [step for step in steps if getattr(step, "variable", None) not in self._in_place]
+        self.returning = answer
+        text = super().predict(self._screened(steps) if self._can_add else steps, answer)
         self._in_place = {}
         return text
+
+    def _screened(self, steps: Sequence[Step]) -> Sequence[Step]:
+        """One addition costs half of one check, and every fault gives the same verdict."""
+        checks: dict[int, Node] = {}
+        for position, step in enumerate(steps):
+            match step:
+                case Finish(Operation(_, "not", [Operation(_, Helper("is_finite"), [value])])):
+                    checks |= {position: value} if value in self._in_place else {}
+        if len(checks) < _SHORTEST_SUM:
+            return steps
+        moved = {position - offset for position in checks for offset in (0, 1)}  # With their notes.
+        first, *others = (self.call("read_once", f"&{self.unrounded(x)}") for x in checks.values())
+        lines = [
+            comment("If their sum is finite, so are all of these readings"),
+            f"{self.real} sum_of_readings = {first};",
+            *(f"sum_of_readings += {other};" for other in others),
+            "if (!is_finite(sum_of_readings)) {",
+            self.body([steps[position] for position in sorted(moved)]),
+            "}",
+        ]
+        return [Verbatim(tuple(lines)), *(s for at, s in enumerate(steps) if at not in moved)]
 
     def unrounded(self, node: Node) -> str:
         match node:
@@ -42,7 +75,9 @@ class BitCode(RowCode):
                     self.plumbing |= {name, "read_once"}
                     return self.call("is_finite_at", address)
                 if name == "is_within":
-                    return self.call(name, self.call("read_once", address), *map(self.unrounded, limits))
+                    return self.call(
+                        name, self.call("read_once", address), *map(self.unrounded, limits)
+                    )
         return super().unrounded(self._in_place.get(node, node))
 
     def operation(self, operator: str, operands: tuple[Node, ...]) -> str:
@@ -50,7 +85,10 @@ class BitCode(RowCode):
             return super().operation(operator, operands)
         operator, *sides = name_first(operator, *operands)
         test = self.call(_FUNCTIONS[operator], *map(self.expression, sides))
-        known = [f"!{self.call('is_missing', self.unrounded(side))}" for side in _may_be_missing(operands)]
+        known = [
+            f"!{self.call('is_missing', self.unrounded(side))}"
+            for side in _may_be_missing(operands)
+        ]
         return " && ".join([*known, "!" * (operator in ("<=", ">=")) + test])
 
     def is_call(self, node: Operation) -> bool:

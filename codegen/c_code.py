@@ -110,7 +110,9 @@ class RowCode:
 
     def finish(self, assignments: Assignments) -> list[str]:
         if self.returning:
-            return [f"return {self.expression((self.defaults | dict(assignments))[self.returning])};"]
+            return [
+                f"return {self.expression((self.defaults | dict(assignments))[self.returning])};"
+            ]
         return [*self.assignments("result->", assignments), "return;"]
 
     def expression(self, node: Node) -> str:

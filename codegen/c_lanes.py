@@ -52,6 +52,10 @@ class LaneCode(RowCode):
         return [self.body(group) for group in groups]
 
     def step(self, step: Step) -> list[str]:
+        if isinstance(step, Define) and step.variable.kind == "truth":
+            return [
+                f"const int32_t {step.variable.name} = (int32_t)({self.expression(step.value)});"
+            ]
         if isinstance(step, Define) and step.variable in self.carried:
             step = Update(None, ((step.variable, step.value),))
         return super().step(step)

@@ -83,7 +83,9 @@ class Tables:
                 (*(code.constant(code.number(end)) for end in input_range(rules, item)), item.name)
                 for item in rules.inputs
             ]
-            sound = code.call("is_within", "inputs[input]", "ranges[input].low", "ranges[input].high")
+            sound = code.call(
+                "is_within", "inputs[input]", "ranges[input].low", "ranges[input].high"
+            )
         else:
             sound = code.call("is_finite", "inputs[input]")
         fault = "input" if slots[0] == first else f"input + {slots[0] - first}"
@@ -147,7 +149,7 @@ class Tables:
             lines += [
                 f"const int32_t rule = walk({array}, {place(start)});",
                 "result->verdict = verdict_of[rule];",
-                f"result->rule = (rule < RULE_COUNT) ? rule : {code.prefix}_RULE_NONE;",
+                f"result->rule = (rule < RULE_COUNT) ? rule : (int32_t){code.prefix}_RULE_NONE;",
             ]
         else:
             most = max(abs(points) for rule in rules.rules for _, points in rule.points)

@@ -123,7 +123,9 @@ class ValueLowering:
         value = builder.named(item.name, node, may_be_missing=item.optional)
         if item.valid or item.categories:
             whole = [builder.is_whole(value)] if item.categories else []
-            sound = operation("and", builder.is_within(value, *input_range(self.rules, item)), *whole)
+            sound = operation(
+                "and", builder.is_within(value, *input_range(self.rules, item)), *whole
+            )
         else:
             sound = builder.is_finite(value)
         missing = operation("is_missing", value) if item.optional else None

@@ -46,14 +46,19 @@ def needs_subnormals(program: Program, compares_bits: bool) -> bool:
 
 
 def _telling_rows(model: Model, most: int) -> np.ndarray:
-    """Rows that end differently, every verdict before a second rule, and a broken sensor."""
+    """Rows that end differently, every verdict before a second rule, and two broken sensors."""
     rows = random_rows(model.rules, 512, np.random.default_rng(0))
     results = model.evaluate(rows)
     sound = np.flatnonzero(results.fault < 0)
     firsts = [sound[np.unique(key[sound], return_index=True)[1]] for key in results[:2]]
-    chosen = list(dict.fromkeys(np.concatenate([*firsts, sound[:3]])))[: most - 1]
-    broken = rows[chosen[:1] or [0]]
-    broken[0, 0] = np.inf
+    chosen = list(dict.fromkeys(np.concatenate([*firsts, sound[:3]])))[: most - 2]
+    broken = rows[chosen[:1] or [0]].repeat(2, axis=0)
+    broken[:, 0] = np.nan, np.inf
+    # Half a category is the fault that a compiler's liberties lose first.
+    halved = [index for index, item in enumerate(model.rules.inputs) if item.categories][:1]
+    if halved:
+        broken[1] = rows[chosen[0] if chosen else 0]
+        broken[1, halved] = 0.5
     return np.concatenate([rows[chosen], broken])
 
 

@@ -9,3 +9,5 @@ class Tuning(NamedTuple):
     controller: bool = False
     """Compare bit patterns, and spend no stack or flash on a vectorised batch call."""
     optimize: Literal["speed", "size"] = "speed"
+    fpu: bool = False
+    """Whether the controller adds binary32 numbers in hardware."""

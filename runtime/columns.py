@@ -79,15 +79,12 @@ def input_keys(rules: RuleSet, keys: Any) -> list[str]:
 def blocks(rules: RuleSet, table: Any) -> Iterator[np.ndarray]:
     """The table as blocks of shape (inputs, rows) in the model's precision; at least one."""
     keys = column_names(table)
-    if keys is not None:
-        columns = [as_cells(table[key]) for key in input_keys(rules, keys)]
-    else:
+    if keys is None:
         matrix = _as_matrix(rules, table)
-        if is_numeric(matrix):
-            for start in range(0, max(len(matrix), 1), BLOCK_ROWS):
-                yield _transpose(matrix[start : start + BLOCK_ROWS], rules.precision)
-            return
-        columns = list(matrix.T)
+        for start in range(0, max(len(matrix), 1), BLOCK_ROWS):
+            yield _transpose(matrix[start : start + BLOCK_ROWS], rules.precision)
+        return
+    columns = [as_cells(table[key]) for key in input_keys(rules, keys)]
     count = _common_length(rules, columns)
     for start in range(0, max(count, 1), BLOCK_ROWS):
         block = np.empty((len(columns), min(BLOCK_ROWS, count - start)), rules.precision)
@@ -107,10 +104,17 @@ def _as_matrix(rules: RuleSet, table: Any) -> np.ndarray:
     if matrix.ndim != 2 or matrix.shape[1] != width:
         names = listing(item.name for item in rules.inputs)
         raise DataError(f"expected rows of {width} values ({names}), not shape {matrix.shape}")
-    # Plain lists of numbers mean the same as an array of them: a category is its index.
-    if matrix is not cells and all(isinstance(cell, int | float) for cell in matrix.flat):
-        return np.column_stack([read_numbers(column) for column in matrix.T])
-    return matrix
+    return matrix if is_numeric(matrix) else _read_matrix(rules, matrix)
+
+
+def _read_matrix(rules: RuleSet, matrix: np.ndarray) -> np.ndarray:
+    """In rows, a number in a category's place is its index whatever the other cells hold."""
+    numbers = np.column_stack([read_numbers(column) for column in matrix.T])
+    for item, column, readings in zip(rules.inputs, matrix.T, numbers.T, strict=True):
+        if item.categories:
+            is_text = np.array([isinstance(cell, str | bool) for cell in column.tolist()], bool)
+            readings[is_text] = read_categories(column[is_text], item.categories)
+    return numbers
 
 
 def _common_length(rules: RuleSet, columns: list[Any]) -> int:

@@ -13,7 +13,7 @@ from ..rulelang.numbers import format_number
 from ..rulelang.printer import format_statement
 from .algebra import OnColumns, OnScalars
 from .cells import read_category, read_number
-from .columns import blocks, input_keys
+from .columns import DataError, blocks, input_keys
 from .evaluator import Evaluator
 
 
@@ -71,7 +71,7 @@ class Model:
         """Each row's verdict by name, or its output for a regression model.
 
         `table` is a data frame or a mapping of columns, matched by name, or an array of rows in
-        input order. In an array of numbers a category is its index.
+        input order. In rows, a category is its name as text or its index as a number.
         """
         if self.rules.output:
             return self.evaluate(table).scores[:, 0]
@@ -99,6 +99,8 @@ class Model:
         """Judge one part, given its readings by column or input name. None is a missing one."""
         rules = self.rules
         keys = self._columns
+        if not hasattr(part, "keys"):
+            raise DataError("decide() takes readings by name; for rows of values, call predict()")
         if not all(map(part.__contains__, keys)):
             keys = input_keys(rules, list(part.keys()))
         readings = [

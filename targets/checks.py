@@ -78,6 +78,6 @@ class Checker:
         try:
             from .run_onnx import run_onnx  # A folder of C alone is verified without onnxruntime.
         except ImportError as error:
-            raise NotRun(f"{error}; run 'pip install onnxruntime'") from None
+            raise NotRun(f"{error}; run 'pip install onnx onnxruntime'") from None
         calls = run_onnx(self.rules, self.rows.readings, scratch)
         return self._compared(result, calls, "onnxruntime, optimisation on and off")

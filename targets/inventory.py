@@ -9,7 +9,11 @@ from .toolchain import locate
 
 def inventory(profile: Profile) -> dict[str, Any]:
     compilers = [
-        {"name": choice.command, "installed": bool(locate(choice.command)), "install": choice.install}
+        {
+            "name": choice.command,
+            "installed": bool(locate(choice.command)),
+            "install": choice.install,
+        }
         for choice in profile.compilers
     ]
     emulator = None

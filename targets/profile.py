@@ -19,6 +19,7 @@ _KEYS = {
     "cpu": str,
     "flash_bytes": int,
     "ram_bytes": int,
+    "fpu": bool,
     "float64": bool,
     "compilers": list,
 }
@@ -41,6 +42,7 @@ class Profile:
     cpu: str = ""
     flash_bytes: int = 0
     ram_bytes: int = 0
+    fpu: bool = False
     float64: bool = True
 
     @property
@@ -48,7 +50,7 @@ class Profile:
         return self.processor == "host"
 
     def tuning(self, optimize: Literal["speed", "size"] = "speed") -> Tuning:
-        return Tuning(self.name, not self.is_host, optimize)
+        return Tuning(self.name, not self.is_host, optimize, self.fpu)
 
     def require_exact(self, rules: RuleSet) -> None:
         if rules.precision == "float64" and not self.float64:

@@ -15,11 +15,11 @@ from typing import Any
 ROWS_BY_NAME = 20_000
 
 
-def as_cell(reading: float, categories: list[str]) -> Any:
+def as_cell(reading: float, categories: list[str], as_text: bool) -> Any:
     if math.isnan(reading):
-        return None
+        return "" if as_text else None
     if not categories:
-        return reading
+        return ("OVLD" if math.isinf(reading) else repr(reading)) if as_text else reading
     listed = 0 <= reading < len(categories) and reading.is_integer()
     return categories[int(reading)] if listed else "".join(categories) + " unlisted"
 
@@ -50,7 +50,9 @@ def main() -> None:
         by_position.extend([module["predict"](row), *module["evaluate"](row)])
         if number < ROWS_BY_NAME:
             cells = zip(inputs, row, strict=True)
-            part = {item["name"]: as_cell(x, item["categories"]) for item, x in cells}
+            part = {
+                item["name"]: as_cell(x, item["categories"], number % 2 == 0) for item, x in cells
+            }
             if len({item["column"] for item in inputs}) == len(inputs):
                 part = {item["column"]: part[item["name"]] for item in inputs}
             by_name.extend(as_numbers(module["decide"](part), indices))

@@ -52,7 +52,9 @@ def run_c(rules: RuleSet, rows: np.ndarray, folder: Path, toolchain: Toolchain) 
         raise NotRun("it stopped before giving a whole result for every row")
     wholes, reals = words.view(f"i{rows.itemsize}"), words.view(rows.dtype)
     with np.errstate(invalid="ignore"):
-        table = np.where(np.equal(kinds, "real"), *(v.reshape(-1, len(kinds)) for v in (reals, wholes)))
+        table = np.where(
+            np.equal(kinds, "real"), *(v.reshape(-1, len(kinds)) for v in (reals, wholes))
+        )
     return {
         f"{name}_decide": split_fields(rules, table[: len(rows), 3:]),
         f"{name}_predict": {answer.name: table[: len(rows), 1]},

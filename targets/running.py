@@ -64,7 +64,9 @@ def run_program(command: Sequence[str], folder: Path, seconds: float, what: str)
     if done.returncode:
         lines = done.stderr.decode(errors="replace").strip().splitlines()
         lines = lines or [f"exit status {done.returncode}"]
-        telling = next((line for line in lines if re.search("error:|will not fit", line)), lines[-1])
+        telling = next(
+            (line for line in lines if re.search("error:|will not fit", line)), lines[-1]
+        )
         raise NotRun(f"{what}: {telling.strip()}")
 
 

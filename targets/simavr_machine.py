@@ -26,7 +26,7 @@ _LINE = re.compile(rb"=([0-9a-f]+);")
 
 
 class SimavrMachine:
-    UNIT = "cycles"
+    UNIT: str = "cycles"
 
     def results(self, job: Job, width: int) -> np.ndarray:
         # Eight rows fill a block of the batch call, if there is RAM for them.
@@ -83,7 +83,9 @@ def _answers(command: list[str], expected_digits: int) -> Iterator[bytes]:
                 elif line := re.sub(rb"\x1b\[\d*m", b"", line).strip():
                     raise NotRun(f"it crashes in the emulator: {line.decode(errors='replace')}")
         except Empty:
-            raise NotRun(f"it hangs in the emulator: silent for {SECONDS_OF_SILENCE} seconds") from None
+            raise NotRun(
+                f"it hangs in the emulator: silent for {SECONDS_OF_SILENCE} seconds"
+            ) from None
         finally:
             process.kill()
             reader.join()

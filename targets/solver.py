@@ -19,7 +19,7 @@ from ..rulelang import RuleSet
 from ..rulelang.formulas import ONE_ARGUMENT
 from ..rulelang.model import Precision
 from ..rulelang.numbers import round_to
-from .probes import CHANGES_VERDICT, ForcingEvaluator
+from .probes import CHANGES_VERDICT, ForcingEvaluator, probes_of
 
 _MILLISECONDS_PER_QUESTION = 1000
 _SECONDS_IN_ALL = 10
@@ -132,7 +132,16 @@ class RowSolver:
         conditions, scores = evaluator(self._readings)
         self._forced = evaluator.forced = z3.BitVec("forced", evaluator.probe_count.bit_length())
         other_conditions, other_scores = evaluator(self._readings)
-        endings = list(zip(_only_first(conditions), _only_first(other_conditions), strict=True))
+        (firsts, reached), (other_firsts, _) = map(_only_first, (conditions, other_conditions))
+        endings = list(zip(firsts, other_firsts, strict=True))
+        # In a list, a condition can matter only if its rule is reached and turns with it. That
+        # follows from the rest, but saying it spares the solver comparing all other rules.
+        self._hints: dict[int, list[Any]] = {
+            ending.rule: [reached[at], z3.Xor(conditions[at], other_conditions[at])]
+            for at, ending in enumerate(evaluator.endings)
+            if rules.policy == "first" and ending.rule >= 0
+        }
+        self._probes = probes_of(rules)
         by_verdict: dict[int, list[tuple[Any, Any]]] = defaultdict(list)
         for ending, pair in zip(evaluator.endings, endings, strict=True):
             by_verdict[ending.verdict].append(pair)
@@ -152,12 +161,15 @@ class RowSolver:
         self._timeouts_in_a_row = 0
         self.answered_all = True
 
-    def find(self, probe: int, effect: int, conditions: Callable[[], list[Any]]) -> list[float] | None:
+    def find(
+        self, probe: int, effect: int, conditions: Callable[[], list[Any]]
+    ) -> list[float] | None:
         """Readings that meet the conditions, and on which forcing the probe has that effect."""
         answer = z3.unknown
         if self._timeouts_in_a_row < _MOST_TIMEOUTS and time.monotonic() < self._deadline:
             wanted = self._wants_verdict if effect == CHANGES_VERDICT else self._wants_result
-            answer = self._solver.check(wanted, self._forced == probe, *conditions())
+            hints = self._hints.get(self._probes[probe].rule, [])
+            answer = self._solver.check(*hints, self._forced == probe, *conditions(), wanted)
         self._timeouts_in_a_row = self._timeouts_in_a_row + 1 if answer == z3.unknown else 0
         self.answered_all &= answer != z3.unknown
         if answer != z3.sat:
@@ -166,13 +178,14 @@ class RowSolver:
         return [_reading(found, symbol) for symbol in self._readings]
 
 
-def _only_first(conditions: Sequence[Any]) -> list[Any]:
-    """For each condition whether it is the first that holds, and last whether none does."""
-    firsts, none_yet = [], z3.BoolVal(True)
+def _only_first(conditions: Sequence[Any]) -> tuple[list[Any], list[Any]]:
+    """For each condition, and a last that is true: is it the first to hold, and is it reached?"""
+    firsts: list[Any] = []
+    reached: list[Any] = [z3.BoolVal(True)]
     for condition in conditions:
-        firsts.append(z3.And(none_yet, condition))
-        none_yet = z3.And(none_yet, z3.Not(condition))
-    return [*firsts, none_yet]
+        firsts.append(z3.And(reached[-1], condition))
+        reached.append(z3.And(reached[-1], z3.Not(condition)))
+    return [*firsts, reached[-1]], reached
 
 
 def _reading(found: z3.ModelRef, symbol: Symbol) -> float:

@@ -58,7 +58,9 @@ def find_toolchain(profile: Profile, named: str | None = None) -> Toolchain:
     if program is None:
         raise NotRun(f"the C compiler {command!r} was not found; {_how_to_install(profile)}")
     flags = flags[1:] if flags[:1] == ["cc"] else flags
-    return Toolchain(profile, _name(command), program, _words(_alike(profile, command).flags) + flags)
+    return Toolchain(
+        profile, _name(command), program, _words(_alike(profile, command).flags) + flags
+    )
 
 
 def locate(command: str) -> list[str] | None:
@@ -81,7 +83,9 @@ def _alike(profile: Profile, command: str) -> CompilerChoice:
 
 def _how_to_install(profile: Profile) -> str:
     commands = dict.fromkeys(repr(choice.install) for choice in profile.compilers if choice.install)
-    return f"run {' or '.join(commands)}, or name one with --cc" if commands else "name one with --cc"
+    return (
+        f"run {' or '.join(commands)}, or name one with --cc" if commands else "name one with --cc"
+    )
 
 
 def _name(command: str) -> str:

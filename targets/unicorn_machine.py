@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import unicorn
+from unicorn import Uc, UcError  # pyright: ignore[reportPrivateImportUsage]
 from unicorn import arm_const as arm
 from unicorn import riscv_const as riscv
 
@@ -62,7 +63,7 @@ _FAMILIES = {
 
 
 class UnicornMachine:
-    UNIT = "instructions"
+    UNIT: str = "instructions"
 
     def results(self, job: Job, width: int) -> np.ndarray:
         core = Core(job.toolchain.profile, _link(job, "verify_rows"))
@@ -85,7 +86,7 @@ class UnicornMachine:
         lowest, executed, deadline = _STACK + _STACK_BYTES, 0, 0.0
 
         # A hook for each straight run of code costs a fraction of one for each instruction.
-        def on_block(engine: unicorn.Uc, address: int, size: int, _: object) -> None:
+        def on_block(engine: Uc, address: int, size: int, _: object) -> None:
             nonlocal executed, lowest
             if (address, size) not in lengths:
                 lengths[address, size] = core.count_instructions(engine.mem_read(address, size))
@@ -118,7 +119,7 @@ class Core:
         if profile.cpu not in self.family.models:
             advice = suggest(profile.cpu, self.family.models, "see the manual's page on targets")
             raise NotRun(f"unicorn has no processor {profile.cpu!r}; {advice}")
-        self.engine = unicorn.Uc(self.family.architecture, self.family.mode)
+        self.engine = Uc(self.family.architecture, self.family.mode)
         self.engine.ctl_set_cpu_model(self.family.models[profile.cpu])
         start = min(address for address, _ in image.sections) // _PAGE * _PAGE
         self.map(start, max(address + len(data) for address, data in image.sections) - start)
@@ -144,7 +145,7 @@ class Core:
         limit = int(SECONDS_PER_CALL * unicorn.UC_SECOND_SCALE) if timed else 0
         try:
             engine.emu_start(self.symbols[function], _RETURN, limit)
-        except unicorn.UcError as error:
+        except UcError as error:
             raise NotRun(f"it crashes in the emulator: {error}") from None
         if engine.reg_read(family.counter) != _RETURN:
             raise NotRun(f"it hangs in the emulator: no end after {SECONDS_PER_CALL} seconds")

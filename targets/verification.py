@@ -93,7 +93,9 @@ def verify(
         problems.append(f"{folder} holds no artifact of the model {rules.name}; {ADVICE}")
     unreached = [str(probe) for probe in rows.witnesses.unreached]
     counts = len(rows.readings), rows.from_data, rows.witnesses.total
-    return Verification(profile.name, problems, checks, *counts, unreached, rows.witnesses.is_complete)
+    return Verification(
+        profile.name, problems, checks, *counts, unreached, rows.witnesses.is_complete
+    )
 
 
 def _read_manifest(rules: RuleSet, folder: Path) -> tuple[dict[str, str], list[str]]:
@@ -115,6 +117,8 @@ def _stale_files(rules: RuleSet, files: dict[str, bytes], listed: dict[str, str]
     for name, content in files.items():
         if rules_hash(rules).encode() not in content:
             problems.append(f"{name} is stale: it was not made from these rules; {ADVICE}")
-        elif name in listed and listed[name] != file_hash(content):
+        elif name not in listed:
+            problems.append(f"{name} is not in {MANIFEST}; {ADVICE}")
+        elif listed[name] != file_hash(content):
             problems.append(f"{name} was changed after it was generated; {ADVICE}")
     return problems

@@ -30,6 +30,16 @@ def needs(program):
     return pytest.mark.skipif(not shutil.which(program), reason=f"{program} is not installed")
 
 
+BOARDS = [
+    pytest.param("cortex-m0", "arm-none-eabi-gcc", marks=needs("arm-none-eabi-gcc")),
+    pytest.param("cortex-m4f", "arm-none-eabi-gcc", marks=needs("arm-none-eabi-gcc")),
+    pytest.param("cortex-m0", "zig"),
+    pytest.param("cortex-m4f", "zig"),
+    pytest.param("rv32imc", "zig"),
+    pytest.param("atmega328p", "avr-gcc", marks=[needs("avr-gcc"), needs("simavr")]),
+]
+
+
 def case(name):
     return parse_file(ROOT / f"tests/cases/{name}.rules")
 

@@ -3,12 +3,18 @@
 import re
 import shlex
 import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 from support import ROOT
 
 from rulestand.cli.main import main
 from rulestand.rulelang import parse
+from rulestand.targets import load_profile
+from rulestand.targets.images import read_image
+from rulestand.targets.toolchain import find_toolchain
+from rulestand.targets.unicorn_machine import Core
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -28,5 +34,29 @@ def test_page(page, tmp_path, monkeypatch, capsys):
         elif kind == "csv":
             assert capsys.readouterr().out.endswith(block)
         elif kind == "sh":
-            for command in re.findall(r"^rulestand (.*)", block, re.MULTILINE):
-                assert main(shlex.split(command, comments=True)) == 0, command
+            for program, *arguments in (shlex.split(line, True) for line in block.splitlines()):
+                if program == "rulestand":
+                    assert main(arguments) == 0, arguments
+                elif program == "cc":
+                    subprocess.run([program, *arguments], check=True)
+        elif kind == "toml":
+            Path("board.toml").write_text(block)
+            assert (
+                main(["verify", "examples/pump.rules", "out/pump", "--target", "board.toml"]) == 0
+            )
+        elif kind == "c":
+            run_firmware(block, tmp_path / "out/pump")
+
+
+def run_firmware(code, folder):
+    """The manual's firmware on an emulated Cortex-M0, with a good, a bad and a dead sensor."""
+    profile = load_profile("cortex-m0")
+    (folder / "stand.c").write_text(code)
+    for torque, passes in (("40", True), ("52", False), ('__builtin_nanf("")', False)):
+        readings = {"torque": torque, "speed": "1480", "humidity": "45", "ambient": "21"}
+        drivers = (f"float read_{name}(void) {{ return {x}; }}" for name, x in readings.items())
+        (folder / "drivers.c").write_text("\n".join(drivers))
+        calls = ["stand_may_start", "part_passes"]
+        program = find_toolchain(profile).link(folder, ["stand.c", "drivers.c", "pump.c"], calls)
+        core = Core(profile, read_image(program))
+        assert [core.call(name, ()) for name in calls] == [True, passes]

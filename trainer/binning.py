@@ -10,7 +10,7 @@ from .features import Feature
 
 NUMERIC_BINS = 64
 BINS = 256
-# For a number, an unreadable cell; for a category, any that is too rare to be listed.
+# For a number, an unreadable cell; for a category, any beyond the heaviest that have bins.
 UNLISTED = BINS - 2
 MISSING = BINS - 1
 
@@ -32,13 +32,14 @@ class Binned:
         return _assemble(features, self.by_feature[kept], [self.tops[index] for index in kept])
 
 
-def bin_features(features: Sequence[Feature], weights: np.ndarray) -> Binned:
+def bin_features(features: Sequence[Feature], weights: np.ndarray, classes: int = 2) -> Binned:
     """Bins hold equal weight, so they are finest where a rare class lies."""
+    bins = min(max(NUMERIC_BINS, 4 * classes), UNLISTED)
     codes = np.empty((len(features), len(weights)), np.uint8)
     tops = [
-        _bin_categories(feature, column)
+        _bin_categories(feature, weights, column)
         if feature.categories
-        else _bin_numbers(feature.values, np.argsort(feature.values), weights, column, NUMERIC_BINS)
+        else _bin_numbers(feature.values, np.argsort(feature.values), weights, column, bins)
         for feature, column in zip(features, codes, strict=True)
     ]
     return _assemble(features, codes, tops)
@@ -56,9 +57,9 @@ def _assemble(features: Sequence[Feature], codes: np.ndarray, tops: list[np.ndar
     )
 
 
-def _bin_categories(feature: Feature, codes: np.ndarray) -> np.ndarray:
+def _bin_categories(feature: Feature, weights: np.ndarray, codes: np.ndarray) -> np.ndarray:
     indices = np.nan_to_num(feature.values, nan=len(feature.categories)).astype(int)
-    sizes = np.bincount(indices, minlength=len(feature.categories) + 1)
+    sizes = np.bincount(indices, weights, minlength=len(feature.categories) + 1)
     listed = np.sort(np.argsort(-sizes[:-1], kind="stable")[:UNLISTED])
     code_of = np.full(len(sizes), UNLISTED)
     code_of[listed], code_of[-1] = np.arange(len(listed)), MISSING

@@ -95,6 +95,9 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """`X` is an array, a data frame or a mapping of columns; text columns are categories."""
+        # A fit that fails must not leave old rules under new labels.
+        for name in [name for name in vars(self) if name.endswith("_")]:
+            delattr(self, name)
         settings = self._settings()
         columns = self._columns(X, fitting=True)
         check_consistent_length(*columns.values(), y)
@@ -103,6 +106,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
             raise DataError("the table is empty")
         labels = self._read_labels(y, rows)
         optional = self.optional if self.optional is not None else ()
+        if not isinstance(optional, Collection):
+            raise DataError(f"optional must be 'seen' or column names, not {optional!r}")
         features = read_features(columns, [optional] if isinstance(optional, str) else optional)
         self.rules_, self.notes_ = learn(features, labels, settings)
         self.n_conditions_ = count_conditions(self.rules_)

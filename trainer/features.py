@@ -48,7 +48,9 @@ class Feature:
         return replace(self, values=values, categories=tuple(self.categories[int(i)] for i in seen))
 
 
-def read_features(columns: Mapping[str, Any], optional: Collection[str] = ()) -> list[Feature]:
+def read_features(
+    columns: Mapping[str, Any], optional: Collection[str] = (), categories: Collection[str] = ()
+) -> list[Feature]:
     """`optional` names columns that may be missing; "seen" stands for all those with gaps."""
     seen = "seen" in optional and "seen" not in columns
     if unknown := [name for name in optional if name not in columns and name != "seen"]:
@@ -56,9 +58,10 @@ def read_features(columns: Mapping[str, Any], optional: Collection[str] = ()) ->
         raise DataError(f"{message}; the columns are {listing(columns, most=60)}")
     features = []
     for column, (name, unit) in zip(columns, names_and_units(list(columns)), strict=True):
-        values, categories = _read_column(columns[column])
+        read = read_as_categories if column in categories else _read_column
+        values, labels = read(columns[column])
         is_optional = column in optional or (seen and np.isnan(values).any())
-        features.append(Feature(column, name, unit, values, categories, bool(is_optional)))
+        features.append(Feature(column, name, unit, values, labels, bool(is_optional)))
     return features
 
 
@@ -92,12 +95,15 @@ def names_and_units(columns: list[str]) -> Iterable[tuple[str, str | None]]:
 
 
 def _read_column(column: Any) -> tuple[np.ndarray, tuple[str, ...]]:
-    """A column is numeric if half of its filled cells are, so stray text is a broken reading."""
+    """Text among numbers is a broken reading, if it is the lesser part or only a word or two."""
     cells = as_cells(column)
     kind = str(getattr(column, "dtype", "")).lower()
     if not kind.startswith(("categor", "enum", "bool")):
         numbers = read_numbers(cells).astype(float)
-        if np.isfinite(numbers).sum() >= np.isinf(numbers).sum():
+        readable, unreadable = numbers[np.isfinite(numbers)], np.flatnonzero(np.isinf(numbers))
+        if len(readable) >= len(unreadable):
+            return numbers, ()
+        if len(readable) and len(set(readable)) >= 3 * len({str(cells[row]) for row in unreadable}):
             return numbers, ()
     return read_as_categories(cells)
 

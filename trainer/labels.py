@@ -20,10 +20,6 @@ class Labels(NamedTuple):
         return self._replace(classes=self.classes[chosen])
 
 
-def unlabelled(rows: int, good: str | None) -> Labels:
-    return rank_labels([good or "good"], np.zeros(rows, int), good or "good", one_class=True)
-
-
 def rank_labels(
     names: list[str], codes: np.ndarray, good: str | None, one_class: bool, rejected: str = "defect"
 ) -> Labels:

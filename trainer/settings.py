@@ -33,6 +33,7 @@ class Settings:
         for field, least in (("max_conditions", 1), ("seed", 0)):
             is_whole = isinstance(getattr(self, field), Integral)
             self._require(field, is_whole and getattr(self, field) >= least, f"{least} or more")
+        self._require("max_conditions", self.max_conditions <= 10**6, "a million or fewer")
         least = self.min_generality
         self._require("min_generality", isinstance(least, Real) and 0 <= least <= 1, "from 0 to 1")
         is_name = isinstance(self.name, str) and self.name.isidentifier()

@@ -44,7 +44,9 @@ def from_sklearn(
     used = sorted({feature for _, box in leaves for feature in box}) or [0]
     inputs = tuple(Input(names[index], columns[index], units[index]) for index in used)
     checked_name = Settings(name=name).name
-    return parse(str(RuleSet(checked_name, inputs, verdicts, "first", tuple(rules), verdicts[last])))
+    return parse(
+        str(RuleSet(checked_name, inputs, verdicts, "first", tuple(rules), verdicts[last]))
+    )
 
 
 def _columns(tree: Any, feature_names: Sequence[str] | None) -> list[str]:
@@ -61,7 +63,9 @@ def _leaves(nodes: Any) -> Iterator[tuple[int, _Box]]:
     left, right, features = nodes.children_left, nodes.children_right, nodes.feature
     verdicts = nodes.value[:, 0].argmax(axis=1)
     for node in reversed(np.flatnonzero(left >= 0)):  # Children come after their parents.
-        verdicts[node] = verdicts[left[node]] if verdicts[left[node]] == verdicts[right[node]] else -1
+        verdicts[node] = (
+            verdicts[left[node]] if verdicts[left[node]] == verdicts[right[node]] else -1
+        )
     limits = _in_float32(nodes.threshold)
     pending: list[tuple[int, _Box]] = [(0, {})]
     while pending:

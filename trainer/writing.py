@@ -21,6 +21,7 @@ from ..rulelang.model import (
 from ..rulelang.numbers import LARGEST, round_to
 from .drafts import ABOVE, AT_MOST, NOT_AMONG, OUTSIDE, PRESENT, Draft, DraftRule, Limit
 from .features import Feature, distinct, identifier
+from .labels import Labels
 from .thresholds import threshold_in, valid_range
 
 # Two stray neighbours in a large table are no reason to double every number's size.
@@ -28,17 +29,16 @@ _MERGED_SHARE = 0.001
 
 
 def write_rules(
-    draft: Draft, features: Sequence[Feature], verdicts: Sequence[str], name: str, good_only: bool
+    draft: Draft, features: Sequence[Feature], labels: Labels, name: str, precision: Precision
 ) -> RuleSet:
-    precision: Precision = "float64" if too_fine_for_float32(draft) else "float32"
-    used = draft.features()
+    used, verdicts = draft.features(), labels.verdicts
     rules = [
         Rule(rule_name, _condition(rule, precision), verdicts[rule.verdict])
         for rule_name, rule in zip(_rule_names(draft, verdicts), draft.rules, strict=True)
     ]
     return RuleSet(
         name=name,
-        values=tuple(_input(f, precision, good_only) for f in features if f in used),
+        values=tuple(_input(f, precision, labels.one_class) for f in features if f in used),
         verdicts=tuple(verdicts),
         policy="first",
         rules=tuple(rules),

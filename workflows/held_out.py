@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ..rulelang import UNDECIDED, RuleSet
 from ..runtime import Model
 from ..runtime.tables import Table
 from ..trainer.features import Feature
@@ -49,7 +50,11 @@ class HeldOut:
 
 
 def cross_validate(
-    table: Table, features: Sequence[Feature], labels: Labels, settings: Settings
+    table: Table,
+    features: Sequence[Feature],
+    labels: Labels,
+    settings: Settings,
+    like: RuleSet | None,
 ) -> HeldOut:
     """Each row is judged, from its own cells, by rules learned from the other folds."""
     classes, count = labels.classes, len(labels.verdicts)
@@ -65,8 +70,13 @@ def cross_validate(
         held = fold_of == fold
         verdicts = np.full(held.sum(), -1)
         with suppress(NothingToLearn):
-            rules, _ = learn([f.rows(~held) for f in features], labels.rows(~held), settings)
+            rules, _ = learn([f.rows(~held) for f in features], labels.rows(~held), settings, like)
             cells = {item.column: table[item.column][held] for item in rules.inputs}
-            verdicts = Model(rules).evaluate(cells).verdict
+            # Kept verdicts may stand in another order, or be more than the table has.
+            known = {verdict: index for index, verdict in enumerate(labels.verdicts)}
+            verdicts = np.array(
+                [known.get(verdict, -1) for verdict in (*rules.verdicts, UNDECIDED)]
+            )
+            verdicts = verdicts[Model(rules).evaluate(cells).verdict]
         np.add.at(confusion, (classes[held], verdicts), 1)
     return HeldOut(labels.verdicts, confusion, folds)

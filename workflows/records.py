@@ -19,7 +19,10 @@ def text_hash(text: str) -> str:
 
 def check_replaceable(rule_file: Path, data: Path, force: bool) -> None:
     """Raise unless the file is absent, or is still the text that training wrote."""
-    check_destinations([rule_file])
+    record = record_path(rule_file) if rule_file.name else rule_file
+    check_destinations([rule_file, record])
+    if not force and record.exists() and b'"text_hash"' not in record.read_bytes():
+        raise RulestandError(f"{record} is not rulestand's; move it, or pass --force to replace it")
     if not rule_file.exists() or not rule_file.stat().st_size:
         return
     if data.exists() and rule_file.samefile(data):

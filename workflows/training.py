@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ..rulelang import RuleSet, count_conditions
+from ..rulelang import RuleSet, RulestandError, count_conditions, parse_file
 from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.tables import Table, read_table, require_columns
-from ..trainer.features import identifier, read_as_categories, read_features
-from ..trainer.labels import Labels, rank_labels, unlabelled
+from ..trainer.features import Feature, identifier, read_as_categories, read_features
+from ..trainer.interface import check_labels, features_like, labels_like
+from ..trainer.labels import Labels, rank_labels
 from ..trainer.learning import learn
 from ..trainer.settings import Settings
 from .held_out import HeldOut, cross_validate
@@ -32,6 +33,8 @@ class Task:
     one_class: bool = False
     ignore: Sequence[str] = ()
     optional: Sequence[str] = ()
+    category: Sequence[str] = ()
+    like: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,10 @@ class Training:
     notes: list[str]
 
     def as_json(self) -> dict[str, Any]:
+        like = self.task.like
         return {
             "model": self.rules.name,
-            "task": asdict(self.task) | {"data": self.task.data.name},
+            "task": asdict(self.task) | {"data": self.task.data.name, "like": like and like.name},
             "settings": asdict(self.settings),
             "text_hash": text_hash(str(self.rules)),
             "conditions": count_conditions(self.rules),
@@ -66,37 +70,87 @@ def model_name_for(data: Path) -> str:
 
 
 def train(task: Task, settings: Settings) -> Training:
+    old = _old_rules(task)
     table = read_table(task.data)
     label = [] if task.label is None else [task.label]
-    require_columns(table, [*label, *task.ignore], task.data)
+    kept = [item.column for item in old.inputs] if old else []
+    require_columns(table, [*label, *task.ignore, *task.category, *kept], task.data)
     try:
-        labelled, labels, notes = _read_labels(task, table)
-        columns = {name: labelled[name] for name in table if name not in (*label, *task.ignore)}
-        if not columns:
-            raise DataError("there is no column of measurements to learn from")
-        features = read_features(columns, task.optional)
-        rules, more_notes = learn(features, labels, settings)
+        if not len(next(iter(table.values()))):
+            raise DataError("the table is empty: it has a header but no rows")
+        usable, notes = _without_faults(old, table) if old else (table, [])
+        labelled, labels, label_notes = _read_labels(task, usable, old)
+        features = _read_features(task, labelled, old)
+        rules, learning_notes = learn(features, labels, settings, old)
     except DataError as error:
         raise DataError(f"{task.data}: {error}") from None
-    held_out = cross_validate(labelled, features, labels, settings)
-    return Training(task, settings, table, rules, held_out, notes + more_notes)
+    held_out = cross_validate(labelled, features, labels, settings, old)
+    return Training(task, settings, table, rules, held_out, notes + label_notes + learning_notes)
 
 
-def _read_labels(task: Task, table: Table) -> tuple[Table, Labels, list[str]]:
+def _old_rules(task: Task) -> RuleSet | None:
+    if task.like is None:
+        return None
+    old = parse_file(task.like)
+    if old.output:
+        raise RulestandError(f"{task.like} has an output, not verdicts, so --like cannot keep it")
+    if task.optional or task.category:
+        raise RulestandError(f"with --like, declare optional inputs and categories in {task.like}")
+    if any(item.column == task.label for item in old.inputs):
+        raise RulestandError(f"the label {task.label!r} is an input of {task.like}")
+    return old
+
+
+def _without_faults(old: RuleSet, table: Table) -> tuple[Table, list[str]]:
+    """Rows that the kept inputs make undecided, whatever the rules, can teach nothing."""
+    _, faults = features_like(old, table)
+    notes = ["The old rules' let lines and terms are not kept."] if old.lets or old.terms else []
+    if (faults < 0).all():
+        return table, notes
+    culprits = listing(old.inputs[index].column for index in np.unique(faults[faults >= 0]))
+    causes = f"gaps, readings outside 'valid' or new categories in {culprits}"
+    if (faults >= 0).all():
+        raise DataError(f"the old inputs make every row undecided, through {causes}")
+    counts = f"{np.sum(faults >= 0):,} of {len(faults):,} rows"
+    notes.append(f"The kept inputs make {counts} undecided, through {causes}. Those were left out.")
+    return {name: cells[faults < 0] for name, cells in table.items()}, notes
+
+
+def _read_features(task: Task, table: Table, old: RuleSet | None) -> list[Feature]:
+    if old:
+        features = [f for f in features_like(old, table)[0] if f.column not in task.ignore]
+    else:
+        columns = {name: table[name] for name in table if name not in (task.label, *task.ignore)}
+        features = read_features(columns, task.optional, task.category)
+    if not features:
+        raise DataError("there is no column of measurements to learn from")
+    # Without a label column every row counts as good, which would pass the bad ones in it.
+    for feature in features if task.label is None else ():
+        if task.good in feature.categories and len(feature.categories) > 1:
+            message = f"the column {feature.column!r} holds {task.good!r} and other labels"
+            raise DataError(f"{message}; name it with --label, or leave it out with --ignore")
+    return features
+
+
+def _read_labels(task: Task, table: Table, old: RuleSet | None) -> tuple[Table, Labels, list[str]]:
     """The rows that have a label, their labels, and what to tell the user about them."""
-    rows = len(next(iter(table.values())))
-    if not rows:
-        raise DataError("the table is empty: it has a header but no rows")
+    rows, notes = len(next(iter(table.values()))), []
     if task.label is None:
-        return table, unlabelled(rows, task.good), ["With no --label, every row counts as good."]
-    codes, names = read_as_categories(table[task.label])
+        names, codes = [task.good or (old.verdicts[0] if old else "good")], np.zeros(rows)
+        notes.append("With no --label, every row counts as good.")
+    else:
+        codes, names = read_as_categories(table[task.label])
     if not names:
         raise DataError(f"the label column {task.label!r} is empty")
-    notes, known = [], ~np.isnan(codes)
+    known = ~np.isnan(codes)
     if not known.all():
         notes.append(f"Rows without a label were left out: {rows - known.sum():,} of {rows:,}.")
         table = {name: cells[known] for name, cells in table.items()}
-    labels = rank_labels(list(names), codes[known].astype(int), task.good, task.one_class)
-    if task.good is None:
+    good = names[0] if task.label is None else task.good
+    if old:
+        check_labels(old, list(names))
+        good = old.verdicts[0] if good is None and old.verdicts[0] in names else good
+    labels = rank_labels(list(names), codes[known].astype(int), good, task.one_class)
+    if good is None and not old:
         notes.append(f"With no --good, rarer labels rank worse: {listing(labels.verdicts)}.")
-    return table, labels, notes
+    return table, labels_like(old, labels) if old else labels, notes

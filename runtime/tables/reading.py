@@ -78,7 +78,9 @@ def _chunks(reader: Any, path: FilePath) -> Iterator[Table]:
 
 
 def _read_header(reader: Iterator[list[str]], path: FilePath) -> list[str]:
-    header = [name.strip() for name in next(filter(any, reader), [])]
+    header = next(filter(any, ([name.strip() for name in row] for row in reader)), [])
+    if "\0" in "".join(header):
+        raise DataError(f"{path}: this is not UTF-8 text; save it as CSV in UTF-8")
     if not header:
         raise DataError(f"{path}: the file is empty")
     if len(header) == 1 and any(separator in header[0] for separator in ";\t"):

@@ -13,6 +13,9 @@ import pytest
 from support import CASES, ROOT, case_rows
 
 from rulestand.cli.main import main
+from rulestand.codegen.fingerprints import interface_hash
+from rulestand.rulelang import parse_file
+from rulestand.runtime import load
 
 LIMITS = ROOT / "tests/cases/limits.rules"
 
@@ -116,6 +119,9 @@ def test_run_gives_outputs_and_keeps_columns_as_text(rulestand):
         ("build parts.csv --label result --ignore x -o out", "no column 'x'"),
         ("build parts.csv --label result --max-conditions 0 -o out", "1 or more"),
         ("build parts.csv --label result --name ../x -o out", "name must be"),
+        ("build parts.csv --good ok -o out", "name it with --label"),
+        ("build parts.csv --label result -o out --target cortex-m1", "did you mean 'cortex-m0'"),
+        ("build parts.csv --label result -o out --max-flash 9", "name one with --target"),
         ("build header.csv --label y -o out", "the table is empty"),
         ("build empty.csv --label y -o out", "the file is empty"),
         ("build parts.csv --label result -o parts.csv", "this is a file"),
@@ -163,3 +169,77 @@ def test_a_failed_check_has_status_1(rulestand):
     status, out, _ = rulestand(f"verify {LIMITS} out --ignore-hashes")
     assert status == 1
     assert "differs" in out and "was changed" not in out
+
+
+def test_compiling_some_artifacts_again_keeps_watch_on_the_others(rulestand):
+    rulestand(f"compile {LIMITS} -o out")
+    rulestand(f"compile {LIMITS} -o out --to c --optimize size")
+    assert rulestand(f"verify {LIMITS} out")[0] == 0
+    Path("out/pump.py").write_text(Path("out/pump.py").read_text() + "# Edited.")
+    assert "pump.py was changed" in rulestand(f"verify {LIMITS} out")[1]
+
+
+def test_numbers_can_be_categories(rulestand):
+    Path("codes.csv").write_text("code,y\n" + "1,ok\n2,ok\n3,ok\n4A,bad\n4B,ok\n" * 20)
+    assert '"4A"' in rulestand("train codes.csv --label y --category code -o codes.rules")[1]
+
+
+def test_building_for_a_controller(rulestand):
+    line = "build parts.csv --label result -o out --target rv32imc --optimize size"
+    status, out, _ = rulestand(line)
+    assert status == 0
+    assert "flash_bytes" in out and "the largest observed, not a proven bound" in out
+    status, out, _ = rulestand(f"{line} --max-flash 10 --json")
+    assert status == 1
+    assert json.loads(out)["verification"]["flash_bytes"] > 10
+
+
+def test_targets_says_what_is_missing(rulestand, monkeypatch):
+    Path("mine.toml").write_text('based_on = "atmega328p"')
+    monkeypatch.setenv("RULESTAND_TARGETS", ".")
+    monkeypatch.setenv("PATH", ".")
+    entries = json.loads(rulestand("targets --json")[1])["targets"]
+    assert {entry["name"] for entry in entries if not entry["ready"]} == {"atmega328p", "mine"}
+    assert "missing    apt install simavr" in rulestand("targets mine")[1]
+
+
+OLD = """\
+rulestand 1
+model press
+precision float64
+# Wired to channel 3.
+input line one of z, b, a
+input torque from "Torque [Nm]" unit "N m" valid 0 to 70
+verdicts ok, scrap, leak
+decide first
+otherwise scrap
+"""
+
+
+@pytest.mark.parametrize("options", ["--label result", "--ignore result"])
+def test_retraining_keeps_the_interface(rulestand, options):
+    Path("old.rules").write_text(OLD)
+    status, out, _ = rulestand(f"train parts.csv {options} --like old.rules -o new.rules")
+    old, new = parse_file("old.rules"), parse_file("new.rules")
+    assert status == 0
+    assert (new.name, new.inputs, interface_hash(new)) == ("press", old.inputs, interface_hash(old))
+    assert "# Wired to channel 3." in out and "of 300 rows undecided" in out
+    assert load("new.rules").predict([["a", 50], ["z", 0.1]]).tolist()[0] == "ok"
+    if "label" in options:
+        assert load("new.rules").predict([["z", 65]]) == "leak"
+        assert "Balanced accuracy 1.000" in out or "Balanced accuracy 0.9" in out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        (", leak", "", "no verdict 'leak'"),
+        ("input line", "input lane", "no column 'lane'"),
+        ("0 to 70", "0 to 1", "every row undecided"),
+    ],
+)
+def test_retraining_on_data_that_does_not_fit(rulestand, old, new, message):
+    Path("old.rules").write_text(OLD.replace(old, new))
+    status, _, err = rulestand("train parts.csv --label result --like old.rules -o new.rules")
+    assert (status, Path("new.rules").exists()) == (2, False)
+    assert message in err

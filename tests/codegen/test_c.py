@@ -23,9 +23,12 @@ def test_the_text_that_a_reviewer_reads(name):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_clean_under_warnings_and_sanitizers(name, tmp_path):
+@pytest.mark.parametrize("form", [("host", "speed"), ("cortex-m0", "speed"), ("cortex-m0", "size")])
+def test_clean_under_warnings_and_sanitizers(name, form, tmp_path):
     flags = f"{STRICT} -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all"
-    result = verify(case(name), compiled(case(name), tmp_path, ["c"]), compiler=f"cc {flags}")
+    result = verify(
+        case(name), compiled(case(name), tmp_path, ["c"], *form), compiler=f"cc {flags}"
+    )
     assert result.ok, result
 
 

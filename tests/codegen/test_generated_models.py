@@ -29,3 +29,14 @@ def test_all_four_evaluators_agree(policy, data):
         result = verify(rules, compiled(rules, Path(folder)), compiler=compiler)
     assert len(result.artifacts) == 3
     assert result.ok, f"{rules}\n{result}"
+
+
+@pytest.mark.parametrize("target", ["host", "cortex-m4f"])
+@pytest.mark.parametrize("optimize", ["speed", "size"])
+@seeded(15)
+@given(rule_sets(), st.sampled_from(COMPILERS))
+def test_every_form_of_the_c_agrees(target, optimize, rules, compiler):
+    with TemporaryDirectory() as folder:
+        compiled(rules, Path(folder), ["c"], target, optimize)
+        result = verify(rules, folder, compiler=compiler)
+    assert result.ok, f"{rules}\n{result}"

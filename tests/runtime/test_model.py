@@ -125,3 +125,10 @@ assert added <= {{"rulestand", "numpy", "lark"}}, added
 assert (numpy.geterr(), sys.getrecursionlimit()) == before[1:]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_category_in_a_row_means_the_same_whatever_the_other_rows_hold():
+    model = Model(rules_from('input g one of "1", "2", "3"; output y = count(g is "3")'))
+    for others in ([], [[None]], [["1"]]):
+        assert model.predict([[2], [np.int64(2)], *others])[:2].tolist() == [1, 1]
+    assert model.predict([["2"], ["3"]]).tolist() == [0, 1]

@@ -51,7 +51,9 @@ def text_mutants(text, is_c):
         if is_c
         else rf"# {subject} .*\n( *#.*\n|def.*\n)*"
     )
-    for section in re.finditer(rf"(?<=\n)(?P<indent> *){note}(?P<code>((?=(?P=indent)) +\S.*\n)+)", text):
+    for section in re.finditer(
+        rf"(?<=\n)(?P<indent> *){note}(?P<code>((?=(?P=indent)) +\S.*\n)+)", text
+    ):
         start, end = section.span("code")
 
         def edits(pattern, replacements, start=start, end=end):
@@ -71,6 +73,7 @@ def text_mutants(text, is_c):
             yield text[:start] + text[end:]
         yield from edits(r"(?<= )[<>]=?(?= )", FLIPS.get, start, end)
         compared = rf"(?:(?<=[<>] )|(?<=[<>]= )){NUMBER}|{NUMBER}(?=f? <)"
+        yield from edits(rf"(?<=is_within\(a, ){NUMBER}|900\.0(?=f?\))", steps_from, start, end)
         yield from edits(compared, steps_from, start, end)
 
 

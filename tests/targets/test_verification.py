@@ -87,7 +87,7 @@ def test_an_empty_folder_fails(tmp_path):
 def test_a_missing_compiler_is_a_failure(tmp_path):
     result = verify(case("limits"), compiled(case("limits"), tmp_path), compiler="no-such-cc")
     assert [check.ok for check in result.artifacts] == [False, True, True]
-    assert "install gcc or clang" in problems(result)
+    assert "apt install gcc" in problems(result)
 
 
 def test_python_that_needs_more_than_the_standard_library_fails(tmp_path):
@@ -98,3 +98,21 @@ def test_python_that_needs_more_than_the_standard_library_fails(tmp_path):
 def test_a_program_that_hangs_is_stopped(tmp_path):
     with pytest.raises(running.NotRun, match="no end after"):
         running.run_program(["sleep", "30"], tmp_path, 0.1, "it does not run")
+
+
+def test_a_curve_elsewhere_does_not_hide_a_threshold(tmp_path):
+    rules = rules_from(
+        "input x; input y; input z; input w; let g = tanh(w * 0.05); let s = x + y + z; "
+        "verdicts good, bad; decide first; rule a: if g > 0.9 then bad; "
+        "rule b: if x > y and y > z and z > w and s < 3 then bad; otherwise good"
+    )
+    edit(compiled(rules, tmp_path, ["python"]) / "m.py", "s < 3.0", "s <= 3.0")
+    assert verify(rules, tmp_path, check_hashes=False).artifacts[0].difference
+
+
+def test_the_reading_of_text_and_the_names_in_the_graph_are_checked(tmp_path):
+    edit(compiled(case("limits"), tmp_path) / "pump.py", "else math.inf", "else 40.0")
+    graph = tmp_path / "pump.onnx"
+    graph.write_bytes(graph.read_bytes().replace(b'["good", "defect"]', b'["defect", "good"]'))
+    result = verify(case("limits"), tmp_path, check_hashes=False)
+    assert [check.ok for check in result.artifacts] == [True, False, False]

@@ -5,6 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.exceptions import NotFittedError
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rulestand.rulelang import count_conditions, parse
@@ -90,3 +91,12 @@ def test_awkward_columns_round_trip_and_stay_distinct():
 def test_bad_input_is_named(options, y, message):
     with pytest.raises(ValueError, match=message):
         RuleClassifier(**options).fit(table(6)[0], y)
+
+
+def test_a_failed_fit_leaves_no_old_rules():
+    X, classes = table()
+    model = RuleClassifier().fit(X, classes)
+    with pytest.raises(ValueError, match="no rule can be learned"):
+        model.fit(X * 0, 2 - classes)
+    with pytest.raises(NotFittedError):
+        model.predict(X)

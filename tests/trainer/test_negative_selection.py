@@ -225,3 +225,37 @@ def test_any_table_gives_repeatable_rules_within_the_limit(
         assert first.n_conditions_ <= limit
         assert str(first.rules_) == str(second.rules_)
         assert set(first.predict(columns)) <= {*first.classes_, -1}
+
+
+@pytest.mark.parametrize("stray", [-9999, 9.9e37])
+@pytest.mark.parametrize("labelled", [True, False])
+def test_one_stray_reading_does_not_stretch_the_limits(random, stray, labelled):
+    readings = np.append(random.normal(10, 1, 600), stray)
+    y = np.where((readings > 11) & (readings < 99), "defect", "good") if labelled else None
+    model = RuleClassifier().fit({"a": readings}, y)
+    assert "good" not in model.predict({"a": [stray, 0, 0.01, 200]})
+    assert "stray extremes in 'a'" in model.notes_[0]
+
+
+def test_a_rare_class_far_away_is_no_stray(random):
+    readings = np.append(random.normal(10, 1, 1000), [5000, 6000, 7000])
+    model = RuleClassifier().fit({"a": readings}, readings > 99)
+    assert model.predict({"a": [10, 6500]}).tolist() == [False, True]
+
+
+def test_a_mostly_overloaded_column_is_still_numeric(random):
+    numbers = random.integers(6, 14, 400)
+    cells = np.where(random.random(400) < 0.6, "OVLD", numbers.astype(str))
+    model = RuleClassifier().fit({"a": cells}, np.where(numbers > 11, "bad", "ok"))
+    assert model.predict({"a": ["OVLD", 7, 13]}).tolist() == ["undecided", "ok", "bad"]
+
+
+def test_a_few_bad_lots_among_a_thousand(random):
+    lots = random.integers(1000, size=30_000)
+    X = {"lot": np.char.add("L", lots.astype(str))}
+    assert RuleClassifier().fit(X, lots % 100 == 7).score(X, lots % 100 == 7) == 1
+
+
+def test_a_verdict_that_no_rule_gives_is_named(random):
+    y = random.integers(6, size=600)
+    assert "No rule gives" in RuleClassifier(max_conditions=2).fit({"a": y * 1.0}, y).notes_[0]

@@ -26,7 +26,7 @@ def learn_labelled(
 ) -> Draft:
     undecided = [feature.undecided_rows() for feature in features]
     tolls = np.array([total(weights, rows) for rows in undecided])
-    table = bin_features(features, weights)
+    table = bin_features(features, weights, int(classes.max()) + 1)
     kept = screen(table, classes, weights, tolls)
     if settings.shrink == "random" or not len(kept):
         return random_detectors([features[index] for index in kept], classes, settings, random)

@@ -74,6 +74,11 @@ def divide(x, y):
     return x / y if y else math.nan
 
 
+# False for NaN too
+def _is_within(x, low, high):
+    return (x >= low) and (x <= high)
+
+
 # False for NaN and the infinities
 def _is_finite(x):
     return (x >= -3.4028234663852886e+38) and (x <= 3.4028234663852886e+38)
@@ -96,7 +101,7 @@ def evaluate(values):
 
     # input torque from "Torque [Nm]" unit "N m" valid 0 to 200
     torque = inputs[INPUT_TORQUE]
-    if not ((torque >= 0.0) and (torque <= 200.0)):
+    if not _is_within(torque, 0.0, 200.0):
         return UNDECIDED, RULE_NONE, FAULT_TORQUE
 
     # input speed unit "rpm"
@@ -106,7 +111,7 @@ def evaluate(values):
 
     # input grade one of low, medium, high
     grade = inputs[INPUT_GRADE]
-    if not ((grade >= 0.0) and (grade <= 2.0) and _is_whole(grade)):
+    if not (_is_within(grade, 0.0, 2.0) and _is_whole(grade)):
         return UNDECIDED, RULE_NONE, FAULT_GRADE
 
     # input humidity optional

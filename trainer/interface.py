@@ -1,0 +1,53 @@
+"""Learn new rules for the inputs and verdicts of old ones, so that calling code stays as it is."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ..rulelang import RuleSet
+from ..rulelang.errors import listing
+from ..rulelang.printer import anchor_of
+from ..runtime import DataError, Model
+from ..runtime.columns import blocks
+from .features import Feature
+from .labels import Labels
+
+
+def features_like(old: RuleSet, table: Mapping[str, Any]) -> tuple[list[Feature], np.ndarray]:
+    """The inputs as the old rules read them, and for each row the one at fault, or -1."""
+    with np.errstate(over="ignore"):
+        readings = np.concatenate(list(blocks(old, table)), axis=1).astype(float)
+    features = []
+    for item, values in zip(old.inputs, readings, strict=True):
+        if item.default_reading is not None:
+            values[np.isnan(values)] = item.default_reading
+        features.append(
+            Feature(item.column, item.name, item.unit, values, item.categories, item.optional)
+        )
+    only_checks = RuleSet(old.name, old.inputs, old.verdicts, "first", precision=old.precision)
+    return features, Model(only_checks).evaluate(readings.T).fault
+
+
+def check_labels(old: RuleSet, labels: list[str]) -> None:
+    if unknown := [label for label in labels if label not in old.verdicts]:
+        message = f"the old rules have no verdict {listing(unknown)}"
+        raise DataError(f"{message}; theirs are {listing(old.verdicts)}")
+
+
+def labels_like(old: RuleSet, labels: Labels) -> Labels:
+    """Where learning makes up a verdict for rejected parts, it is the old rules' worst."""
+    good, *others = labels.verdicts
+    if all(other in old.verdicts for other in others):
+        return labels
+    if good == old.verdicts[-1]:
+        raise DataError(f"the old rules have no verdict worse than {good!r} to reject parts with")
+    return labels._replace(verdicts=(good, old.verdicts[-1]))
+
+
+def with_interface(new: RuleSet, old: RuleSet) -> RuleSet:
+    """The new rules under the old declarations, and the comments on those."""
+    anchors = {"model", "verdicts", *map(anchor_of, old.inputs)}
+    comments = new.comments + tuple(c for c in old.comments if c.anchor in anchors)
+    return replace(new, values=old.inputs, verdicts=old.verdicts, comments=comments)

@@ -3,14 +3,14 @@
 Where one test puts each of a run of rules wholly on one side, the run becomes a branch on it.
 Rules on opposite sides exclude each other, so their order does not matter, and both sides fall
 through to the rules after the run. That is a decision diagram in which nothing is copied, so it
-never holds more tests than the list did. The rules of a decision tree become that tree again.
+never holds more tests than the list did. The leaves of a decision tree become a tree again.
 """
 
 import math
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, islice, takewhile
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -26,7 +26,9 @@ from .program import (
     Step,
     Update,
     Variable,
+    expressions,
     name_first,
+    nodes,
     operation,
     without_dead_steps,
 )
@@ -66,9 +68,16 @@ class _Rule(NamedTuple):
 def share_tests(program: Program) -> tuple[Step, ...]:
     steps: list[Step] = []
     for are_rules, group in groupby(_items(program), lambda item: isinstance(item, _Rule)):
-        items = list(group)
-        steps += _arrange(items, 0) if are_rules else items  # type: ignore
+        items: list[Any] = list(group)
+        if are_rules:
+            items = min((_arrange(items, in_order) for in_order in (True, False)), key=_size)
+        steps += items
     return without_dead_steps(steps)
+
+
+def _size(steps: Sequence[Step]) -> int:
+    roots = [root for step in steps for root in expressions(step)]
+    return sum(isinstance(node, Variable) for node in nodes(roots))
 
 
 def _items(program: Program) -> Iterator[Step | _Rule]:
@@ -117,15 +126,15 @@ def _implies(known: _Bound, other: _Bound) -> bool:
     return alike and (known.limit >= other.limit if known.above else known.limit <= other.limit)
 
 
-def _arrange(rules: Sequence[_Rule], depth: int) -> list[Step]:
+def _arrange(rules: Sequence[_Rule], in_order: bool, depth: int = 0) -> list[Step]:
     steps: list[Step] = []
     position = 0
     while position < len(rules):
-        length, test = _best_split(rules, position) if depth < _MAX_DEPTH else (1, None)
+        length, test = _best_split(rules, position, in_order) if depth < _MAX_DEPTH else (1, None)
         run = rules[position : position + length]
         position += length
         if test:
-            steps += [Note(""), _branch(run, test, depth)]
+            steps += [Note(""), _branch(run, test, in_order, depth)]
             continue
         for note, step, bounds in run:
             condition = operation("and", *(bound.node for bound in bounds)) if bounds else None
@@ -135,21 +144,25 @@ def _arrange(rules: Sequence[_Rule], depth: int) -> list[Step]:
     return steps
 
 
-def _branch(run: Sequence[_Rule], test: _Bound, depth: int) -> Branch:
+def _branch(run: Sequence[_Rule], test: _Bound, in_order: bool, depth: int) -> Branch:
     opposite = test._replace(above=not test.above)
     sides: dict[bool, list[_Rule]] = {True: [], False: []}
     for rule in run:
         holds = any(_implies(bound, test) for bound in rule.bounds)
         sides[holds].append(rule.given(test if holds else opposite))
-    return Branch(test.node, *(tuple(_arrange(side, depth + 1)) for side in sides.values()))
+    return Branch(
+        test.node, *(tuple(_arrange(side, in_order, depth + 1)) for side in sides.values())
+    )
 
 
-def _best_split(rules: Sequence[_Rule], start: int) -> tuple[int, _Bound | None]:
+def _best_split(rules: Sequence[_Rule], start: int, in_order: bool) -> tuple[int, _Bound | None]:
     """The longest run from `start` that one test divides, and that test.
 
+    Among equals it is the test that saves most or, with `in_order`, that moves the fewest rules,
+    which finds a tree's own root.
     Without a test, the number of rules to leave as they are before trying again.
     """
-    best, best_test, searched = (0, 0, 0), None, 0
+    best, best_test, searched = (0,), None, 0
     for subject in dict.fromkeys(bound.subject for bound in rules[start].bounds):
         following = (rules[index] for index in range(start, len(rules)))
         bounded = takewhile(lambda r, s=subject: any(b.subject == s for b in r.bounds), following)
@@ -165,8 +178,9 @@ def _best_split(rules: Sequence[_Rule], start: int) -> tuple[int, _Bound | None]
         lengths, below = inside.sum(axis=1), (inside & (highs <= limits)).sum(axis=1)
         saved = (inside & ((highs == limits) | (lows == limits))).sum(axis=1) - 1
         smaller_side = np.minimum(below, lengths - below)
+        turns = (np.diff(highs <= limits, axis=1) & inside[:, 1:]).sum(axis=1).clip(1) * in_order
         for index in np.flatnonzero((saved > 0) | ((saved == 0) & (smaller_side > 0))):
-            merit = (int(lengths[index]), int(saved[index]), int(smaller_side[index]))
+            merit = (lengths[index], -turns[index], saved[index], smaller_side[index])
             if merit > best:
                 best, best_test = merit, tests[index]
-    return (best[0], best_test) if best_test else (1 + searched // 8, None)
+    return (int(best[0]), best_test) if best_test else (1 + searched // 8, None)

@@ -20,7 +20,9 @@ class Image(NamedTuple):
 
 def read_image(path: Path) -> Image:
     elf = ELFFile(BytesIO(path.read_bytes()))
-    loaded = [s for s in elf.iter_sections() if s["sh_flags"] & SH_FLAGS.SHF_ALLOC and s["sh_size"]]
+    # The linker pads an empty .persistent section to a whole word.
+    sections = (section for section in elf.iter_sections() if section.name != ".persistent")
+    loaded = [s for s in sections if s["sh_flags"] & SH_FLAGS.SHF_ALLOC and s["sh_size"]]
     table: Any = elf.get_section_by_name(".symtab")
     return Image(
         [(section["sh_addr"], section.data()) for section in loaded],

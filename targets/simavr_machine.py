@@ -4,6 +4,7 @@ simavr takes no input, so the rows travel in flash, as many at a time as fit. Th
 back as lines of hexadecimal digits on the serial port, which simavr prints.
 """
 
+import os
 import re
 import subprocess
 from collections.abc import Iterator
@@ -56,7 +57,7 @@ class SimavrMachine:
             chunk = rows[start : start + capacity]
             payload = len(chunk).to_bytes(2, "little") + chunk.tobytes()
             path.write_bytes(before + marker + payload + after[len(payload) :])
-            command = ["simavr", "-m", profile.cpu, "-f", "16000000", str(path)]
+            command = ["simavr", "-v", "-m", profile.cpu, "-f", "16000000", str(path)]
             digits += b"".join(_answers(command, 8 * words * len(chunk)))
         return np.frombuffer(bytes.fromhex(digits.decode()), "<u4")
 
@@ -66,10 +67,17 @@ def _answers(command: list[str], expected_digits: int) -> Iterator[bytes]:
     lines: SimpleQueue[bytes] = SimpleQueue()
     pipes: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, **pipes) as process:
+        assert process.stderr
+        stream = process.stderr.fileno()
 
         def forward() -> None:
-            for line in process.stderr or ():
-                lines.put(line)
+            # Not line by line, since its word of a crash has no line end.
+            rest = b""
+            while b"crashed" not in rest and (chunk := os.read(stream, 1 << 16)):
+                *whole, rest = (rest + chunk).split(b"\n")
+                for line in whole:
+                    lines.put(line)
+            lines.put(rest)
             lines.put(b"simavr stopped")
 
         reader = Thread(target=forward, daemon=True)

@@ -32,8 +32,9 @@ def code_of_decide(rules):
 
 def test_a_shared_condition_stands_once():
     rules = rules_from(
-        f"{HEAD}decide first; rule r1: if a > 5 and b > 1 then v; rule r2: if a <= 5 and b > 2 then w; "
-        "rule r3: if b < 0 and a > 5 then w; rule r4: if h > 3 then v; otherwise u"
+        f"{HEAD}decide first; rule r1: if a > 5 and b > 1 then v; "
+        "rule r2: if a <= 5 and b > 2 then w; rule r3: if b < 0 and a > 5 then w; "
+        "rule r4: if h > 3 then v; otherwise u"
     )
     assert code_of_decide(rules).count("5.0f") == 1
     assert code_of_decide(rules).count("3.0f") == 1

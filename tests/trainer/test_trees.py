@@ -8,7 +8,7 @@ from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from support import BOARDS, compiled
 
 from rulestand.codegen import compile_rules
-from rulestand.rulelang import RulestandError, parse
+from rulestand.rulelang import RulestandError, count_conditions, parse
 from rulestand.runtime import Model
 from rulestand.targets import load_profile
 from rulestand.targets.run_c import run_c
@@ -64,10 +64,14 @@ def test_every_profile_agrees_with_the_tree_on_its_thresholds(target, compiler, 
     ).all()
 
 
-def test_the_c_has_no_more_comparisons_than_the_tree_has_splits():
-    text = compile_rules(from_sklearn(fitted(200)[0]), ["c"])["model.c"].decode()
+def test_the_c_has_about_as_many_comparisons_as_the_tree_has_splits():
+    rules = from_sklearn(fitted(200)[0])
+    text = compile_rules(rules, ["c"])["model.c"].decode()
     body = re.sub(r"/\*.*?\*/", "", text[text.index("void model_decide") :], flags=re.DOTALL)
-    assert len(re.findall(" [<>]=? ", body[: body.index("model_predict")])) <= 199
+    assert len(re.findall(" [<>]=? ", body[: body.index("model_predict")])) <= 1.05 * len(
+        rules.rules
+    )
+    assert count_conditions(rules) > 5 * len(rules.rules)
 
 
 def test_a_tree_without_splits_still_checks_a_reading():

@@ -62,6 +62,7 @@ def _code(program: Program, tuning: Tuning, row: RowCode) -> dict[str, Any]:
         helpers = list(dict.fromkeys(looped + helpers))
     return code | {
         "tuning": tuning,
+        "comment": comment,
         "helpers": [row.helper(helper) for helper in helpers],
         "tables": tables.facts,
         "plumbing": row.plumbing,

@@ -28,6 +28,7 @@ from .program import (
 )
 
 _SHORTEST_LOOP = 3
+_NO_MORE = -1
 _KINDS = {">": "ABOVE", "<=": "ABOVE", "<": "BELOW", ">=": "BELOW", "==": "EQUAL"}
 
 
@@ -37,7 +38,7 @@ class _Test:
     kind: str
     limit: Constant
     yes: "_Test | int"
-    """The next test, or a rule's index; one past the last rule is the end."""
+    """The next test, a rule's index, or `_NO_MORE`."""
     no: "_Test | int"
 
 
@@ -49,6 +50,7 @@ class Tables:
         self.rules = code.program.rules
         self.facts: dict[str, Any] = {}
         self._tests: list[_Test] = []
+        self._order: dict[_Test, int] = {}
         self._resume: dict[int, _Test | int] = {}
         self._index_of = {format_statement(rule): i for i, rule in enumerate(self.rules.rules)}
 
@@ -101,69 +103,97 @@ class Tables:
 
     def _walk(self, rule_steps: Sequence[Step], earlier: Sequence[Step]) -> list[Step]:
         code, rules = self.code, self.rules
-        start = self._link(rule_steps, len(rules.rules))
-        order = {test: index for index, test in enumerate(reversed(self._tests))}
-
-        def place(target: _Test | int) -> str:
-            if isinstance(target, _Test):
-                return str(order[target])
-            symbols = (*self.program.symbols.rules, "")
-            return f"FIRES({code.prefix}_{symbols[target]})" if symbols[target] else "NO_MORE"
-
-        subjects = list(dict.fromkeys(test.subject for test in order))
+        start = self._link(rule_steps, _NO_MORE)
+        self._order = {test: index for index, test in enumerate(reversed(self._tests))}
         defined = {step.variable: step.value for step in earlier if isinstance(step, Define)}
-        readings = [defined.get(subject) for subject in subjects]  # type: ignore
-        lines, reads = [], []
-        if all(isinstance(reading, Reading) for reading in readings):
-            array = "inputs"
-            slots = [code.constant(reading.position) for reading in readings]  # type: ignore
-        else:
-            array, slots, reads = "compared", list(map(str, range(len(subjects)))), subjects
-            lines = [f"{code.real} compared[{len(subjects)}];"]
-            lines += [f"compared[{i}] = {code.expression(s)};" for i, s in enumerate(subjects)]
-        slot_of = dict(zip(subjects, slots, strict=True))
-        kinds = sorted({test.kind for test in order})
-        self.facts |= {
-            "tests": [
-                {
-                    "limit": code.constant(test.limit),
-                    "value": slot_of[test.subject],
-                    "kind": test.kind,
-                    "yes": place(test.yes),
-                    "no": place(test.no),
-                    "remark": comment(f"{index}: {getattr(test.subject, 'name', 'see decide')}"),
-                }
-                for test, index in order.items()
-            ],
-            "kinds": {kind: self._question(kind) for kind in kinds},
-            "value_type": _unsigned(max(len(subjects), len(rules.inputs))),
-            "place_type": _unsigned(len(order) + len(rules.rules)),
-            "outcomes": [
-                (comment(format_statement(rule)), self._outcome(index, place))
-                for index, rule in enumerate(rules.rules)
-            ],
-        }
+        array, lines, reads = self._test_table(defined)
+        first = f"walk({array}, {self._place(start)})"
         if rules.policy == "first":
-            self.facts |= {"otherwise": self._verdict(rules.otherwise)}
-            self.facts |= {"outcome_type": _signed(len(rules.verdicts))}
+            self._verdict_table()
             lines += [
-                f"const int32_t rule = walk({array}, {place(start)});",
+                f"const int32_t rule = {first};",
                 "result->verdict = verdict_of[rule];",
-                f"result->rule = (rule < RULE_COUNT) ? rule : (int32_t){code.prefix}_RULE_NONE;",
+                f"result->rule = (rule < OUTCOME_COUNT) ? rule : (int32_t){code.prefix}_RULE_NONE;",
             ]
         else:
-            most = max(abs(points) for rule in rules.rules for _, points in rule.points)
-            self.facts |= {"outcome_type": _signed(most)}
+            self._award_table()
             totals = [variable for variable in defined if variable.mutable]
-            reads = [*reads, *totals]
+            reads += totals
             lines += [
-                f"int32_t rule = walk({array}, {place(start)});",
-                "while (rule < RULE_COUNT) {",
-                *(f"    {t.name} += awards[rule].points[{i}];" for i, t in enumerate(totals)),
-                f"    rule = walk({array}, (int32_t)awards[rule].next);",
+                f"int32_t award = {first};",
+                "while (award < OUTCOME_COUNT) {",
+                "    result->scores[awards[award].verdict] += awards[award].points;",
+                f"    award = walk({array}, (int32_t)awards[award].next);",
                 "}",
+                *(f"{total.name} += result->scores[{i}];" for i, total in enumerate(totals)),
             ]
+        self.facts["place_type"] = _unsigned(len(self._order) + len(self.facts["outcomes"]))
         return [Note("The rules, from the tables above"), Verbatim(tuple(lines), tuple(reads))]
+
+    def _test_table(self, defined: dict[Variable, Node]) -> tuple[str, list[str], list[Node]]:
+        """The array that the tests look at, the lines that fill it, and what those read."""
+        code = self.code
+        subjects = list(dict.fromkeys(test.subject for test in self._order))
+        positions: dict[Node, str] = {
+            variable: code.constant(value.position)
+            for variable, value in defined.items()
+            if isinstance(value, Reading)
+        }
+        array, lines, reads = "inputs", [], []
+        if not all(subject in positions for subject in subjects):
+            array, reads = "compared", subjects
+            positions = {subject: str(index) for index, subject in enumerate(subjects)}
+            lines = [f"{code.real} compared[{len(subjects)}];"]
+            lines += [f"compared[{positions[s]}] = {code.expression(s)};" for s in subjects]
+        self.facts["tests"] = [
+            {
+                "limit": code.constant(test.limit),
+                "value": positions[test.subject],
+                "kind": test.kind,
+                "yes": self._place(test.yes),
+                "no": self._place(test.no),
+                "remark": comment(f"{index}: {getattr(test.subject, 'name', 'see decide')}"),
+            }
+            for test, index in self._order.items()
+        ]
+        kinds = sorted({test.kind for test in self._order})
+        self.facts["kinds"] = {kind: self._question(kind) for kind in kinds}
+        self.facts["value_type"] = _unsigned(max(len(subjects), len(self.rules.inputs)))
+        return array, lines, reads
+
+    def _verdict_table(self) -> None:
+        rules = self.rules
+        self.facts |= {
+            "outcomes": [(format_statement(r), self._verdict(r.verdict)) for r in rules.rules],
+            "otherwise": self._verdict(rules.otherwise),
+            "outcome_type": _signed(len(rules.verdicts)),
+        }
+
+    def _award_table(self) -> None:
+        """A rule's first award stands at its own index, and leads on to its others at the end."""
+        rules = self.rules.rules
+        firsts: list[tuple[str, str]] = []
+        others: list[tuple[str, str]] = []
+        for index, rule in enumerate(rules):
+            then = self._place(self._resume[index])
+            for number, (verdict, points) in reversed(list(enumerate(rule.points))):
+                entry = f"{{ {points}, {self._verdict(verdict)}, {then} }}"
+                then = f"FIRES({len(rules) + len(others)})"
+                if number:
+                    others.append((f"{len(rules) + len(others)}: rule {rule.name}", entry))
+                else:
+                    firsts.append((format_statement(rule), entry))
+        self.facts |= {
+            "outcomes": firsts + others,
+            "outcome_type": _signed(max(abs(points) for r in rules for _, points in r.points)),
+            "verdict_type": _unsigned(len(self.rules.verdicts)),
+        }
+
+    def _place(self, target: _Test | int) -> str:
+        if isinstance(target, _Test):
+            return str(self._order[target])
+        rules = self.program.symbols.rules
+        return "NO_MORE" if target == _NO_MORE else f"FIRES({self.code.prefix}_{rules[target]})"
 
     def _question(self, kind: str) -> str:
         x, limit = Variable("real", "x"), Variable("real", "limit")
@@ -175,13 +205,6 @@ class Tables:
     def _verdict(self, verdict: str | None) -> str:
         symbols = (*self.program.symbols.verdicts, "UNDECIDED")
         return f"{self.code.prefix}_{symbols[self.rules.verdict_index(verdict)]}"
-
-    def _outcome(self, index: int, place: Any) -> str:
-        rule = self.rules.rules[index]
-        if rule.verdict is not None:
-            return self._verdict(rule.verdict)
-        points = ", ".join(str(dict(rule.points).get(v, 0)) for v in self.rules.verdicts)
-        return f"{{ {{ {points} }}, {place(self._resume[index])} }}"
 
     def _link(self, steps: Sequence[Step], after: _Test | int) -> _Test | int:
         """Where to start for these steps, given where to go once they are done."""

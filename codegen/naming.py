@@ -17,7 +17,8 @@ _C_WORDS = """
     typeof typeof_unqual union unix unreachable unsigned vector void volatile while
 """
 _OWN_WORDS = """
-    array awards bits_of block compared count divide f32 fault from_bits input inputs is_above
+    array award awards
+    bits_of block compared count divide f32 fault from_bits input inputs is_above
     is_below is_equal is_finite is_finite_at is_missing is_whole is_within judge_block lane len
     math not_a_number output pick pick_real ranges rank read_once readings real_bits result
     results rounded rule scores signed_bits_of stored_zero sum_of_readings tests values verdict

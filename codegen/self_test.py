@@ -4,7 +4,7 @@ import numpy as np
 
 from ..runtime import Model
 from .program import COMPARISONS, Constant, Helper, Node, Operation, Program, expressions, nodes
-from .samples import random_rows
+from .samples import landmarks, random_rows
 
 
 def self_test_cases(program: Program, most: int) -> list[dict[str, object]]:
@@ -48,6 +48,12 @@ def needs_subnormals(program: Program, compares_bits: bool) -> bool:
 def _telling_rows(model: Model, most: int) -> np.ndarray:
     """Rows that end differently, every verdict before a second rule, and two broken sensors."""
     rows = random_rows(model.rules, 512, np.random.default_rng(0))
+    # Those with most readings on a threshold come first.
+    marks, inputs = landmarks(model.rules), model.rules.inputs
+    hits = [
+        np.isin(x, np.array(marks[i.name], x.dtype)) for i, x in zip(inputs, rows.T, strict=True)
+    ]
+    rows = rows[np.argsort(-np.sum(hits, axis=0), kind="stable")]
     results = model.evaluate(rows)
     sound = np.flatnonzero(results.fault < 0)
     firsts = [sound[np.unique(key[sound], return_index=True)[1]] for key in results[:2]]

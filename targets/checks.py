@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 from ..rulelang import RuleSet
 from ..runtime import Results
 from .differences import Difference, first_difference
-from .footprint import Footprint, measure
+from .footprint import Footprint, measure, require_room
 from .profile import Profile
 from .rows import Rows
 from .run_c import run_c
 from .run_python import run_python
-from .running import Calls, NotRun
+from .running import Calls, Lacking, NotRun
 from .toolchain import find_toolchain
 
 ADVICE = "run 'rulestand compile' again"
@@ -53,7 +53,8 @@ class Checker:
             try:
                 return run(result, Path(scratch))
             except NotRun as reason:
-                advice = "" if "; " in str(reason) else f"; if it was changed, {ADVICE}"
+                flags = "check the compiler's flags, or " * (artifact == "c")
+                advice = "" if isinstance(reason, Lacking) else f"; {flags}{ADVICE}"
                 return replace(result, problems=[*problems, f"{reason}{advice}"])
 
     def _compared(self, result: ArtifactCheck, calls: Calls, ran_with: str) -> ArtifactCheck:
@@ -62,7 +63,13 @@ class Checker:
 
     def _c(self, result: ArtifactCheck, scratch: Path) -> ArtifactCheck:
         toolchain = find_toolchain(self.profile, self.compiler)
-        calls = run_c(self.rules, self.rows.readings, scratch, toolchain)
+        try:
+            calls = run_c(self.rules, self.rows.readings, scratch, toolchain)
+        except NotRun:
+            # Being too large, if it is, is the likelier cause and the more useful thing to say.
+            if not self.profile.is_host:
+                require_room(self.rules, scratch, toolchain)
+            raise
         result = self._compared(result, calls, str(toolchain))
         if self.profile.is_host:
             return result
@@ -78,6 +85,6 @@ class Checker:
         try:
             from .run_onnx import run_onnx  # A folder of C alone is verified without onnxruntime.
         except ImportError as error:
-            raise NotRun(f"{error}; run 'pip install onnx onnxruntime'") from None
+            raise Lacking(f"{error}; run 'pip install onnx onnxruntime'") from None
         calls = run_onnx(self.rules, self.rows.readings, scratch)
         return self._compared(result, calls, "onnxruntime, optimisation on and off")

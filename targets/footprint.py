@@ -13,6 +13,7 @@ from .images import read_image
 from .machines import Job, controller_for
 from .profile import Profile
 from .rows import Rows
+from .running import Lacking
 from .toolchain import Toolchain
 
 BUDGETS = ("flash_bytes", "ram_bytes", "stack_bytes", "instructions_max")
@@ -35,14 +36,24 @@ class Footprint:
     mean_of: str
 
     def excesses(self, profile: Profile, budgets: Mapping[str, int]) -> Iterator[str]:
-        ram = self.ram_bytes + self.stack_bytes
-        memory = [("flash", self.flash_bytes, profile.flash_bytes), ("RAM", ram, profile.ram_bytes)]
-        for what, used, limit in memory:
-            if used > limit:
-                yield f"it needs {used:,} bytes of {what}, and {profile.name} has {limit:,}"
+        yield from _beyond_memory(profile, self.flash_bytes, self.ram_bytes + self.stack_bytes)
         for figure, budget in budgets.items():
             if (used := getattr(self, figure)) > budget:
                 yield f"{figure} is {used:,}, over the budget of {budget:,}"
+
+
+def _beyond_memory(profile: Profile, flash: int, ram: int) -> Iterator[str]:
+    for what, used, has in (("flash", flash, profile.flash_bytes), ("RAM", ram, profile.ram_bytes)):
+        if used > has:
+            advice = "try --optimize size, or fewer conditions"
+            yield f"it needs {used:,} bytes of {what}, and {profile.name} has {has:,}; {advice}"
+
+
+def require_room(rules: RuleSet, folder: Path, toolchain: Toolchain) -> None:
+    name = artifact_name(rules)
+    image = read_image(toolchain.link(folder, [f"{name}.c"], [f"{name}_predict"]))
+    for problem in _beyond_memory(toolchain.profile, image.flash_bytes, image.ram_bytes):
+        raise Lacking(problem)
 
 
 def check_budgets(profile: Profile, budgets: Mapping[str, int]) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from .profile import Profile
-from .running import NotRun
+from .running import Lacking
 from .toolchain import Toolchain
 
 
@@ -50,7 +50,7 @@ def emulator_of(profile: Profile) -> tuple[str, bool, str]:
 def controller_for(profile: Profile) -> Controller:
     name, is_installed, install = emulator_of(profile)
     if not is_installed:
-        raise NotRun(f"the emulator {name} was not found; run {install!r}")
+        raise Lacking(f"the emulator {name} was not found; run {install!r}")
     if name == "simavr":
         from .simavr_machine import SimavrMachine
 

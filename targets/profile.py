@@ -61,6 +61,8 @@ class Profile:
 def profile_files() -> dict[str, Path]:
     """By name: the built-in files, then those in the folders listed in $RULESTAND_TARGETS."""
     folders = [_BUILT_IN, *filter(None, os.environ.get("RULESTAND_TARGETS", "").split(os.pathsep))]
+    if absent := [str(folder) for folder in folders if not os.path.isdir(folder)]:
+        raise RulestandError(f"$RULESTAND_TARGETS names {listing(absent)}, which is no folder")
     return {path.stem: path for folder in folders for path in sorted(Path(folder).glob("*.toml"))}
 
 
@@ -99,7 +101,13 @@ def _read(path: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
             raise RulestandError(f"{path}: each [[compilers]] entry needs a 'command'")
         _check_keys(path, entry, _COMPILER_KEYS)
     base = facts.pop("based_on", None)
-    return (_read(_locate(base), (*seen, path)) if base else {}) | facts
+    if not base:
+        return facts
+    try:
+        base_path = path.parent / base if base.endswith(".toml") else _locate(base)
+    except RulestandError as error:
+        raise RulestandError(f"{path}: {error}") from None
+    return _read(base_path.resolve(), (*seen, path)) | facts
 
 
 def _check_keys(path: Path, facts: dict[str, Any], kinds: dict[str, type]) -> None:
@@ -110,3 +118,5 @@ def _check_keys(path: Path, facts: dict[str, Any], kinds: dict[str, type]) -> No
             raise RulestandError(f"{path}: unknown key {key!r}; {advice}")
         if type(value) is not kinds[key]:
             raise RulestandError(f"{path}: {key!r} must be {words[kinds[key]]}")
+        if kinds[key] is int and value <= 0:
+            raise RulestandError(f"{path}: {key!r} must be above 0")

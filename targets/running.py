@@ -16,7 +16,11 @@ Calls: TypeAlias = dict[str, dict[str, np.ndarray]]
 
 
 class NotRun(Exception):
-    """An artifact that could not be run. The message says why and what to do."""
+    """An artifact that could not be run. The message says why."""
+
+
+class Lacking(NotRun):
+    """What stopped it is a tool or a memory, not the artifact. The message says what to do."""
 
 
 def result_fields(rules: RuleSet) -> list[str]:
@@ -65,7 +69,7 @@ def run_program(command: Sequence[str], folder: Path, seconds: float, what: str)
         lines = done.stderr.decode(errors="replace").strip().splitlines()
         lines = lines or [f"exit status {done.returncode}"]
         telling = next(
-            (line for line in lines if re.search("error:|will not fit", line)), lines[-1]
+            (line for line in lines if re.search("error:|will not fit|undefined", line)), lines[-1]
         )
         raise NotRun(f"{what}: {telling.strip()}")
 

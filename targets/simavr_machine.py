@@ -16,13 +16,15 @@ import numpy as np
 
 from .images import read_image
 from .machines import Effort, Job
-from .running import NotRun, write_driver
+from .running import Lacking, NotRun, write_driver
+from .toolchain import roomier
 
 SECONDS_OF_SILENCE = 10
 _MARKER = b"rulestand rows:\0"
 # Plain program-memory reads reach no further, and one array may be no larger.
 _MOST_ROW_BYTES = 30_000
-_ROW_BUFFER_BYTES = 512
+_ROOMIER_FLASH_BYTES = 1 << 16
+_BUFFER_BYTES = 1280
 _LINE = re.compile(rb"=([0-9a-f]+);")
 
 
@@ -31,7 +33,7 @@ class SimavrMachine:
 
     def results(self, job: Job, width: int) -> np.ndarray:
         # Eight rows fill a block of the batch call, if there is RAM for them.
-        group = 8 if 8 * job.rows[0].nbytes <= _ROW_BUFFER_BYTES else 2
+        group = 8 if 8 * (job.rows[0].nbytes + 4 * width) <= _BUFFER_BYTES else 1
         return self._run(job, words=width, group=group, function=None)
 
     def effort(self, job: Job, function: str) -> Effort:
@@ -46,10 +48,12 @@ class SimavrMachine:
             driver = write_driver(job.folder, "avr_main.c", capacity=capacity, **facts)
             return job.toolchain.build(job.folder, [*job.sources, driver], "firmware.elf")
 
-        spare = profile.flash_bytes - read_image(firmware(1)).flash_bytes - 64
+        cpu = roomier(profile.cpu)
+        flash_bytes = profile.flash_bytes if cpu == profile.cpu else _ROOMIER_FLASH_BYTES
+        spare = flash_bytes - read_image(firmware(1)).flash_bytes - 64
         capacity = min(spare, _MOST_ROW_BYTES) // rows[0].nbytes // group * group
         if capacity <= 0:
-            raise NotRun("the flash has no room for test rows; compile it with --optimize size")
+            raise Lacking("the flash has no room for test rows; compile it with --optimize size")
         path = firmware(capacity)
         before, marker, after = path.read_bytes().partition(_MARKER)
         digits = b""
@@ -57,7 +61,7 @@ class SimavrMachine:
             chunk = rows[start : start + capacity]
             payload = len(chunk).to_bytes(2, "little") + chunk.tobytes()
             path.write_bytes(before + marker + payload + after[len(payload) :])
-            command = ["simavr", "-v", "-m", profile.cpu, "-f", "16000000", str(path)]
+            command = ["simavr", "-v", "-m", cpu, "-f", "16000000", str(path)]
             digits += b"".join(_answers(command, 8 * words * len(chunk)))
         return np.frombuffer(bytes.fromhex(digits.decode()), "<u4")
 

@@ -10,10 +10,15 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from .profile import CompilerChoice, Profile
-from .running import NotRun, run_program
+from .running import Lacking, run_program
 
 _COMPILE_SECONDS = 600
 _UNUSED_CODE_DROPPED = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
+
+
+def roomier(cpu: str) -> str:
+    """An AVR with the same core, code and timing, whose memory also holds the test driver."""
+    return "atmega644p" if cpu in ("atmega168", "atmega168p", "atmega328", "atmega328p") else cpu
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,9 @@ class Toolchain:
         extra = [] if self.profile.is_host else _UNUSED_CODE_DROPPED
         # zig traps on undefined behaviour unless told, and strips the symbols without -g.
         extra = [*extra, "-g", "-fno-sanitize=undefined"] if self.name == "zig" else extra
-        command = [*self.program, *extra, *self.flags, *arguments, "-o", output]
+        cpu = self.profile.cpu
+        flags = [f"-mmcu={roomier(cpu)}" if flag == f"-mmcu={cpu}" else flag for flag in self.flags]
+        command = [*self.program, *extra, *flags, *arguments, "-o", output]
         run_program(command, folder, _COMPILE_SECONDS, "it does not compile")
         return folder / output
 
@@ -52,11 +59,11 @@ def find_toolchain(profile: Profile, named: str | None = None) -> Toolchain:
         for choice in profile.compilers:
             if program := locate(choice.command):
                 return Toolchain(profile, _name(choice.command), program, _words(choice.flags))
-        raise NotRun(f"no C compiler for {profile.name} was found; {_how_to_install(profile)}")
+        raise Lacking(f"no C compiler for {profile.name} was found; {_how_to_install(profile)}")
     command, *flags = [named] if shutil.which(named) else _words(named) or [named]
     program = locate(command)
     if program is None:
-        raise NotRun(f"the C compiler {command!r} was not found; {_how_to_install(profile)}")
+        raise Lacking(f"the C compiler {command!r} was not found; {_how_to_install(profile)}")
     flags = flags[1:] if flags[:1] == ["cc"] else flags
     return Toolchain(
         profile, _name(command), program, _words(_alike(profile, command).flags) + flags
@@ -77,7 +84,7 @@ def _alike(profile: Profile, command: str) -> CompilerChoice:
     if not choices and not profile.is_host:
         known = " or ".join(choice.command for choice in profile.compilers)
         message = f"{profile.name} has no flags for {name}"
-        raise NotRun(f"{message}; use {known}, or add it to a profile of your own")
+        raise Lacking(f"{message}; use {known}, or add it to a profile of your own")
     return (choices or profile.compilers)[0]
 
 
@@ -96,4 +103,4 @@ def _words(line: str) -> list[str]:
     try:
         return shlex.split(line, posix=os.name != "nt")
     except ValueError as error:
-        raise NotRun(f"cannot read the command {line!r}; {str(error).lower()}") from None
+        raise Lacking(f"cannot read the command {line!r}; {str(error).lower()}") from None

@@ -14,10 +14,11 @@ from ..rulelang.errors import suggest
 from .images import Image, read_image
 from .machines import Effort, Job
 from .profile import Profile
-from .running import NotRun
+from .running import Lacking, NotRun
 
 _PAGE = 0x1000
-_RETURN, _STACK, _ROWS, _RESULTS = 0x1F000000, 0x20000000, 0x21000000, 0x30000000
+# Away from where controllers keep their flash and RAM, in case the flags place a program there.
+_RETURN, _STACK, _ROWS, _RESULTS = 0x1F000000, 0x70000000, 0x71000000, 0x78000000
 # Far more than any controller has: the report compares the use with the profile's own memory.
 _STACK_BYTES = 1 << 20
 _PAINT = 0xA5
@@ -118,12 +119,12 @@ class Core:
         self._thumb = int(profile.processor == "arm")
         if profile.cpu not in self.family.models:
             advice = suggest(profile.cpu, self.family.models, "see the manual's page on targets")
-            raise NotRun(f"unicorn has no processor {profile.cpu!r}; {advice}")
+            raise Lacking(f"unicorn has no processor {profile.cpu!r}; {advice}")
         self.engine = Uc(self.family.architecture, self.family.mode)
         self.engine.ctl_set_cpu_model(self.family.models[profile.cpu])
-        start = min(address for address, _ in image.sections) // _PAGE * _PAGE
-        self.map(start, max(address + len(data) for address, data in image.sections) - start)
-        for address, data in image.sections:
+        self._pages: set[int] = set()
+        for address, data in sorted(image.sections):
+            self.map(address, len(data))
             self.engine.mem_write(address, data)
         self.map(_RETURN, _PAGE)
         self.map(_STACK, _STACK_BYTES)
@@ -132,7 +133,15 @@ class Core:
             self.engine.reg_write(riscv.UC_RISCV_REG_MSTATUS, 1 << 13)  # Enables any FPU.
 
     def map(self, address: int, size: int) -> None:
-        self.engine.mem_map(address, -(-size // _PAGE) * _PAGE)
+        """Sections may share their first page with the one before."""
+        pages = [
+            page
+            for page in range(address // _PAGE, -(-(address + size) // _PAGE))
+            if page not in self._pages
+        ]
+        if pages:
+            self._pages.update(pages)
+            self.engine.mem_map(pages[0] * _PAGE, len(pages) * _PAGE)
 
     def call(self, function: str, arguments: Sequence[int], timed: bool = True) -> int:
         engine, family = self.engine, self.family

@@ -30,10 +30,13 @@ def features_like(old: RuleSet, table: Mapping[str, Any]) -> tuple[list[Feature]
     return features, Model(only_checks).evaluate(readings.T).fault
 
 
-def check_labels(old: RuleSet, labels: list[str]) -> None:
+def as_old_verdicts(old: RuleSet, labels: list[str]) -> list[str]:
+    """A label 1.0 is the verdict "1", as it would be in Python."""
+    labels = [label if label in old.verdicts else label.removesuffix(".0") for label in labels]
     if unknown := [label for label in labels if label not in old.verdicts]:
         message = f"the old rules have no verdict {listing(unknown)}"
         raise DataError(f"{message}; theirs are {listing(old.verdicts)}")
+    return labels
 
 
 def labels_like(old: RuleSet, labels: Labels) -> Labels:

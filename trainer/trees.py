@@ -22,7 +22,7 @@ def from_sklearn(
 ) -> RuleSet:
     """Rules with exactly the tree's predictions on every finite row; `str()` gives their text.
 
-    Each leaf is a rule, and the verdicts are `tree.classes_` in their order. Only the features
+    Each leaf is a rule, and the verdicts are `tree.classes_` as text. Only the features
     that decide something are declared. `feature_names` defaults to those seen in `fit`, or to
     x0, x1 and so on.
     """
@@ -33,8 +33,8 @@ def from_sklearn(
         raise RulestandError("a tree with several outputs cannot become one rule file")
     columns = _columns(tree, feature_names)
     verdicts = tuple(map(label_text, tree.classes_))
-    if UNDECIDED in verdicts or "" in verdicts:
-        raise RulestandError("a class cannot be empty or called 'undecided'; rename it")
+    if UNDECIDED in verdicts or "" in verdicts or len(set(verdicts)) < len(verdicts):
+        raise RulestandError("classes must differ as text, and none be empty or 'undecided'")
     names, units = zip(*names_and_units(columns), strict=True)
     *leaves, (last, _) = _leaves(tree.tree_)
     rules = [

@@ -15,7 +15,7 @@ from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.tables import Table, read_table, require_columns
 from ..trainer.features import Feature, identifier, read_as_categories, read_features
-from ..trainer.interface import check_labels, features_like, labels_like
+from ..trainer.interface import as_old_verdicts, features_like, labels_like
 from ..trainer.labels import Labels, rank_labels
 from ..trainer.learning import learn
 from ..trainer.settings import Settings
@@ -146,10 +146,10 @@ def _read_labels(task: Task, table: Table, old: RuleSet | None) -> tuple[Table, 
     if not known.all():
         notes.append(f"Rows without a label were left out: {rows - known.sum():,} of {rows:,}.")
         table = {name: cells[known] for name, cells in table.items()}
+    names = as_old_verdicts(old, list(names)) if old else names
     good = names[0] if task.label is None else task.good
-    if old:
-        check_labels(old, list(names))
-        good = old.verdicts[0] if good is None and old.verdicts[0] in names else good
+    if old and good is None and old.verdicts[0] in names:
+        good = old.verdicts[0]
     labels = rank_labels(list(names), codes[known].astype(int), good, task.one_class)
     if good is None and not old:
         notes.append(f"With no --good, rarer labels rank worse: {listing(labels.verdicts)}.")

@@ -25,7 +25,7 @@ DELICATE = """
     term y is high = rising(0.1, 7); verdicts good, bad; decide strongest
     rule r: if y is high weight 0.3 and g is q weight 0.7 then bad certainty 0.9
     otherwise good"""
-ADVISORY = {"2.4", "2.5", "8.7", "8.9", "10.5", "12.1", "15.5", "19.2"}
+ADVISORY = {"2.3", "2.4", "2.5", "8.7", "8.9", "10.5", "12.1", "15.5", "19.2"}
 
 
 @pytest.mark.parametrize("compiler", COMPILERS)
@@ -60,11 +60,19 @@ def test_liberties_leave_it_exact_or_refused(compiler, flags, tmp_path):
     command = [compiler, "-O3", "-march=native", *flags.split(), "-S", "m.c"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     if done.returncode:
-        assert re.search("Fast math|Excess precision|unrecognized|'387'", done.stderr)
+        assert re.search("Fast math|use of NaN|Excess precision|unrecognized|'387'", done.stderr)
     else:
         (tmp_path / "m.c").write_text("typedef int in_the_assembly_file;")
         with_assembly = f"{compiler} {tmp_path / 'm.s'}"
         assert verify(rules, tmp_path, compiler=with_assembly, check_hashes=False).ok
+
+
+def test_rounded_constants_are_refused(tmp_path):
+    rules = rules_from("precision float64; input x; output y = x + 0.1")
+    result = verify(
+        rules, compiled(rules, tmp_path, ["c"]), compiler="gcc -fsingle-precision-constant"
+    )
+    assert "constants_must_be_double" in result.artifacts[0].problems[0]
 
 
 @on_x86

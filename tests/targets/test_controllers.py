@@ -14,7 +14,7 @@ from support import BOARDS, CASES, case, compiled, needs, rules_from
 from rulestand.rulelang import RulestandError, parse
 from rulestand.targets import load_profile, machines, simavr_machine, unicorn_machine, verify
 from rulestand.targets.images import read_image
-from rulestand.targets.toolchain import find_toolchain
+from rulestand.targets.toolchain import find_toolchain, locate
 
 AVR = pytest.param("atmega328p", marks=needs("simavr"))
 LIMITS_ONLY = """
@@ -128,6 +128,12 @@ def test_cycles_are_counted_past_the_timers_range(tmp_path):
     assert machines.controller_for(profile).effort(job, "f").steps.tolist() == [200_004] * 2
 
 
+def test_giving_up_nan_is_refused(tmp_path):
+    assert "use of NaN" in problems(
+        check(case("rings"), tmp_path, "cortex-m4f", "zig -fno-honor-nans")
+    )
+
+
 def test_budgets(tmp_path):
     figures = json.loads(json.dumps(check(case("limits"), tmp_path, "cortex-m0").as_json()))
     names = ["flash_bytes", "ram_bytes", "stack_bytes", "instructions_max"]
@@ -181,3 +187,31 @@ def test_a_mistake_in_a_profile_is_named(text, message, tmp_path, monkeypatch):
     monkeypatch.setenv("RULESTAND_TARGETS", str(tmp_path))
     with pytest.raises(RulestandError, match=message):
         load_profile("board")
+
+
+@pytest.mark.parametrize(
+    ("target", "compiler"),
+    [
+        ("cortex-m4f", "zig -funsafe-math-optimizations"),
+        ("rv32imc", "zig -O0"),
+        ("cortex-m0", "arm-none-eabi-gcc -O3 -Wl,-Ttext=0x08000000,-Tdata=0x20000000"),
+        ("atmega328p", "avr-gcc -O0 -Wall -Wextra -Werror"),
+    ],
+)
+def test_flags_of_ones_own(target, compiler, tmp_path):
+    if not locate(compiler.split()[0]):
+        pytest.skip("the compiler is not installed")
+    rules = rules_from(LIMITS_ONLY)
+    for form in ("host", target):
+        result = verify(
+            rules, compiled(rules, tmp_path, ["c"], form), None, compiler, target=target
+        )
+        assert result.ok, result
+
+
+@needs("simavr")
+def test_many_verdicts_fit_beside_the_test_driver_on_avr(tmp_path):
+    verdicts = [f"v{n}" for n in range(40)]
+    lines = "; ".join(f"rule {v}: if x > {n} then {v} +{n + 1}" for n, v in enumerate(verdicts))
+    rules = rules_from(f"input x; verdicts {', '.join(verdicts)}; decide score; {lines}")
+    assert check(rules, tmp_path, "atmega328p").ok

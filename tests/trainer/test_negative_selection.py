@@ -259,3 +259,9 @@ def test_a_few_bad_lots_among_a_thousand(random):
 def test_a_verdict_that_no_rule_gives_is_named(random):
     y = random.integers(6, size=600)
     assert "No rule gives" in RuleClassifier(max_conditions=2).fit({"a": y * 1.0}, y).notes_[0]
+
+
+def test_a_million_rows_where_rounding_in_the_sums_shows(random):
+    X = random.normal(10, 2, (1_000_000, 3)).round(4)
+    y = (X[:, 0] * X[:, 1] > 130) | (X[:, 2] < 5) | (random.random(len(X)) < 0.01)
+    assert RuleClassifier().fit(X, y).score(X, y) > 0.95

@@ -51,7 +51,7 @@ class Stakes:
         while len(cuts) < MAX_CUTS and spent < most_cost:
             # A cut may pay only together with later ones, so it is charged little on the way.
             toll, left = self.price / 4, most_cost - spent
-            cut, _ = best_cut(self.table, inside, self.values, measure, toll, left, anchor)
+            cut = best_cut(self.table, inside, self.values, measure, toll, left, anchor)
             if cut is None:
                 break
             cuts.append(cut)
@@ -63,17 +63,19 @@ class Stakes:
 
     def refit(self, box: Box, most_cost: int) -> Box:
         """Replace or drop each bound given the others, and add one, for as long as that pays."""
-        cuts, settled, position = list(box.cuts), 0, 0
-        while settled <= len(cuts):
-            position %= len(cuts) + 1
-            old, others = cuts[position : position + 1], cuts[:position] + cuts[position + 1 :]
-            inside = intersect(self.contested, others)
+        profit, settled, position = self.profit(box), 0, 0
+        while settled <= len(box.cuts):
+            position %= len(box.cuts) + 1
+            before, after = box.cuts[:position], box.cuts[position + 1 :]
+            others = before + after
             left = most_cost - sum(cut.cost for cut in others) if len(others) < MAX_CUTS else 0
-            new, merit = best_cut(self.table, inside, self.values, NET_GAIN, self.price, left)
-            old_merit = sum(-self.gain(inside & ~c.rows) - self.price * c.cost for c in old)
-            if merit > old_merit + 1e-12 and (new or others):
-                cuts[position : position + 1] = [new] if new else []
+            inside = intersect(self.contested, others)
+            new = best_cut(self.table, inside, self.values, NET_GAIN, self.price, left)
+            cuts = (*before, new, *after) if new else others
+            # Each box's profit is summed the same way, so rounding cannot lead round in circles.
+            if cuts and (better := self.profit(candidate := box_of(cuts))) > profit + 1e-12:
+                box, profit = candidate, better
                 position, settled = position + bool(new), int(bool(new))
             else:
                 position, settled = position + 1, settled + 1
-        return box_of(cuts)
+        return box

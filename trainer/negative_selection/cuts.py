@@ -32,20 +32,20 @@ def best_cut(
     price: float,
     most_cost: int,
     anchor: int = -1,
-) -> tuple[Cut | None, float]:
-    """The cut that best narrows the rows `inside`, and by how much it beats no cut at all.
+) -> Cut | None:
+    """The cut that best narrows the rows `inside`, if any beats no cut at all.
 
     A stake is what covering a row wins or loses. `price` is charged for each condition. The
     `anchor` row, if there is one, stays inside.
     """
     bins = np.zeros(BINS, np.bool_)
-    feature, kind, cost, merit = _search(
+    feature, kind, cost, _ = _search(
         table.by_row, table.counts, table.is_category, table.is_optional,
         inside, stakes, measure, price, most_cost, anchor, bins,
     )  # fmt: skip
     if feature < 0:
-        return None, 0.0
-    return Cut(feature, kind, cost, bins, _look_up(bins, table.by_feature[feature])), merit
+        return None
+    return Cut(feature, kind, cost, bins, _look_up(bins, table.by_feature[feature]))
 
 
 @njit(cache=True)

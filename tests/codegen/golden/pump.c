@@ -27,11 +27,18 @@
 #error "Fast math would let a broken sensor pass a part; compile this file without it"
 #endif
 
-/* Some of clang's options for fast math leave no macro to test for, so they are turned off. */
-#if defined(__clang__) && (defined(__x86_64__) || defined(__i386__))
+/* Some of clang's options for fast math leave no macro to test for. They are refused through
+ * the warning about NaN and infinity, where clang has it, or else turned off. */
+#if defined(__clang__)
+#pragma clang diagnostic push
+#pragma clang diagnostic ignored "-Wignored-pragmas"
+#if __has_warning("-Wnan-infinity-disabled")
+#pragma clang diagnostic error "-Wnan-infinity-disabled"
+typedef char fast_math_is_refused[sizeof(__builtin_nanf("")) + sizeof(__builtin_inff())];
+#endif
 #pragma float_control(precise, on)
-#elif defined(__clang__)
 #pragma clang fp reassociate(off)
+#pragma clang diagnostic pop
 #endif
 
 /* An AVR would copy constant tables to its RAM. It can leave them in flash in GNU mode only. */
@@ -425,21 +432,21 @@ int32_t pump_self_test(void)
         int32_t rule;
         int32_t fault;
     } cases[8] = {
-        { { 0x4269587Cu, 0xBF294A1Bu, 0x40000000u, 0x7FC00000u, 0x4276CBE6u },
+        { { 0x00000000u, 0x3F800001u, 0x3F800000u, 0x7FC00000u, 0x420C0000u },
           -1, 3, -1 },
-        { { 0x4214A689u, 0x43BF46CCu, 0x00000000u, 0xC4944FD2u, 0x40A00000u },
+        { { 0x00000001u, 0x3FB30AC4u, 0x00000000u, 0x42A00000u, 0x40A00000u },
           0, -1, -1 },
-        { { 0x43381429u, 0x3F7FFFFFu, 0x3F800000u, 0x42964B6Du, 0x4245D08Du },
+        { { 0x428C0000u, 0x3F5D73E1u, 0x3F800000u, 0x42A00000u, 0x40A00000u },
           1, 4, -1 },
-        { { 0x427C9764u, 0x46AC9B35u, 0x00000000u, 0x42D7AFF2u, 0x7FC00000u },
+        { { 0x428C0000u, 0x45E467F5u, 0x40000000u, 0x7FC00000u, 0x7FC00000u },
           1, 0, -1 },
         { { 0x423A0000u, 0x3B1E39D0u, 0x00000000u, 0x7FC00000u, 0x426C0FD7u },
           1, 1, -1 },
-        { { 0x416FC805u, 0x3F7FFFFFu, 0x3F800000u, 0x42D66F92u, 0x7FC00000u },
+        { { 0x41D6B7B7u, 0x3EDADCC5u, 0x3F800000u, 0x430BAA55u, 0x420C0000u },
           1, 2, -1 },
-        { { 0x7FC00000u, 0xBF294A1Bu, 0x40000000u, 0x7FC00000u, 0x4276CBE6u },
+        { { 0x7FC00000u, 0x3F800001u, 0x3F800000u, 0x7FC00000u, 0x420C0000u },
           -1, -1, 0 },
-        { { 0x4269587Cu, 0xBF294A1Bu, 0x3F000000u, 0x7FC00000u, 0x4276CBE6u },
+        { { 0x00000000u, 0x3F800001u, 0x3F000000u, 0x7FC00000u, 0x420C0000u },
           -1, -1, 2 },
     };
     int32_t failures = 0;

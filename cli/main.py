@@ -24,6 +24,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         return status
     except RulestandError as error:
         print(error, file=sys.stderr)
+    except ModuleNotFoundError as error:
+        message = f"'rulestand {arguments.command}' needs the package {error.name}"
+        print(f"{message}; install rulestand again without --no-deps", file=sys.stderr)
     except BrokenPipeError:
         # Python flushes once more on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -40,11 +40,13 @@ class BitCode(RowCode):
     def predict(self, steps: Sequence[Step], answer: Variable) -> str:
         """Readings stay in the caller's array: a controller has too few registers to hold them."""
         self._in_place = {step.variable: step.value for step in fetches(steps)}
-        steps = [step for step in steps if getattr(step, "variable", None) not in self._in_place]
-        self.returning = answer
-        text = super().predict(self._screened(steps) if self._can_add else steps, answer)
+        text = super().predict(steps, answer)
         self._in_place = {}
         return text
+
+    def for_predict(self, steps: Sequence[Step]) -> Sequence[Step]:
+        steps = [step for step in steps if getattr(step, "variable", None) not in self._in_place]
+        return self._screened(steps) if self._can_add else steps
 
     def _screened(self, steps: Sequence[Step]) -> Sequence[Step]:
         """One addition costs half of one check, and every fault gives the same verdict."""

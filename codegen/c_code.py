@@ -62,9 +62,12 @@ class RowCode:
     def predict(self, steps: Sequence[Step], answer: Variable) -> str:
         """The body of a function that returns one field of it."""
         self.returning = answer
-        text = self.body(steps)
+        text = self.body(self.for_predict(steps))
         self.returning = None
         return text
+
+    def for_predict(self, steps: Sequence[Step]) -> Sequence[Step]:
+        return steps
 
     def body(self, steps: Sequence[Step]) -> str:
         lines = [line for step in steps for line in self.step(step)]

@@ -17,11 +17,10 @@ _C_WORDS = """
     typeof typeof_unqual union unix unreachable unsigned vector void volatile while
 """
 _OWN_WORDS = """
-    array award awards
-    bits_of block compared count divide f32 fault from_bits input inputs is_above
-    is_below is_equal is_finite is_finite_at is_missing is_whole is_within judge_block lane len
-    math not_a_number output pick pick_real ranges rank read_once readings real_bits result
-    results rounded rule scores signed_bits_of stored_zero sum_of_readings tests values verdict
+    array award awards bits_of block compared count divide f32 fault from_bits input inputs
+    is_above is_below is_equal is_finite is_finite_at is_missing is_whole is_within judge_block
+    lane len math not_a_number output pick pick_real ranges rank read_once readings real_bits
+    result results rounded rule scores stored_zero sum_of_readings tests values verdict
     verdict_of walk width zero
 """
 RESERVED = frozenset([*_C_WORDS.split(), *_OWN_WORDS.split(), *keyword.kwlist])

@@ -2,6 +2,7 @@
 
 import json
 from functools import reduce
+from typing import Any
 
 import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
@@ -82,11 +83,11 @@ class _Graph:
         self._made: dict[object, str] = {}
         self._per_row = {"inputs"}
 
-    def node(self, operator: str, *inputs: str, name: str = "", **attributes: int) -> str:
+    def node(self, operator: str, *inputs: str, name: str = "", **attributes: Any) -> str:
         key = (operator, inputs, name)
         if key not in self._made:
             output = self._made[key] = name or f"{operator.lower()}_{len(self.nodes)}"
-            self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))  # type: ignore
+            self.nodes.append(helper.make_node(operator, inputs, [output], **attributes))
             if self._per_row.intersection(inputs):
                 self._per_row.add(output)
         return self._made[key]

@@ -121,7 +121,7 @@ class Model:
             str(rules.rules[rule].name) if rule >= 0 else None,
             str(rules.values[fault].name) if fault >= 0 else None,
             why,
-            {} if rules.output else dict(zip(self._verdicts, scores, strict=False)),  # type: ignore
+            {} if rules.output else dict(zip(map(str, rules.verdicts), scores, strict=False)),
             scores[0] if rules.output else None,
         )
 

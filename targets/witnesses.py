@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..rulelang import RuleSet
-from ..rulelang.analysis import source_inputs
+from ..rulelang.analysis import names_in, source_inputs
 from ..rulelang.model import Comparison, Is
 from ..runtime import Model
 from .boundaries import straddle
@@ -239,5 +239,5 @@ def _goals(rules: RuleSet, slots: dict[str, int], index: int, probe: Probe) -> l
             return [_Goal(index, slots[name], mark, is_threshold=True)]
         case Is(name, (label,)):
             return [_Goal(index, slots[name], c) for c in rules.term_by_name[name, label].corners]
-        case other:
-            return [_Goal(index, slots[other.subject])]  # type: ignore
+        case test_for_absence:
+            return [_Goal(index, slots[names_in(test_for_absence)[0]])]

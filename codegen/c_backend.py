@@ -6,7 +6,7 @@ from typing import Any
 from ..rulelang.model import Input
 from ..rulelang.printer import format_label, format_statement
 from .branch_free import branch_free
-from .c_bits import BitCode
+from .c_bits import BitCode, PredictCode
 from .c_code import RowCode, comment
 from .c_lanes import LaneCode
 from .c_tables import Tables
@@ -20,7 +20,7 @@ from .tuning import Tuning
 def render_c(program: Program, tuning: Tuning) -> dict[str, bytes]:
     """The files, by suffix."""
     rules = program.rules
-    row = BitCode(program, tuning.fpu) if tuning.controller else RowCode(program)
+    row = BitCode(program) if tuning.controller else RowCode(program)
     single = rules.precision == "float32"
     facts = {
         "PREFIX": row.prefix,
@@ -47,7 +47,7 @@ def _code(program: Program, tuning: Tuning, row: RowCode) -> dict[str, Any]:
     code: dict[str, Any] = {"decide": row.decide(steps), "predict": None, "loops": None}
     # Filling in the rest of the result would cost a controller as much as several rules.
     if tuning.controller and not is_small and program.rules.policy == "first":
-        code["predict"] = row.predict(steps, program.answer)
+        code["predict"] = PredictCode(row, steps).text(tuning.fpu)
     if not (tuning.controller or is_small):
         lane = LaneCode(program)
         lane.plumbing = row.plumbing

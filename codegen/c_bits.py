@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from .c_code import RowCode, comment
 from .program import (
     COMPARISONS,
+    Assignments,
     Finish,
     Helper,
     Node,
     Operation,
-    Program,
     Step,
     Variable,
     Verbatim,
@@ -32,21 +32,48 @@ _FUNCTIONS = {
 
 
 class BitCode(RowCode):
-    def __init__(self, program: Program, has_fpu: bool) -> None:
-        super().__init__(program)
-        self._can_add = has_fpu and self.precision == "float32"
-        self._in_place: dict[Node, Node] = {}
+    def operation(self, operator: str, operands: tuple[Node, ...]) -> str:
+        if not _compares_reals(operator, operands):
+            return super().operation(operator, operands)
+        operator, *sides = name_first(operator, *operands)
+        test = self.call(_FUNCTIONS[operator], *map(self.expression, sides))
+        known = [
+            f"!{self.call('is_missing', self.unrounded(side))}"
+            for side in _may_be_missing(operands)
+        ]
+        return " && ".join([*known, "!" * (operator in ("<=", ">=")) + test])
 
-    def predict(self, steps: Sequence[Step], answer: Variable) -> str:
-        """Readings stay in the caller's array: a controller has too few registers to hold them."""
-        self._in_place = {step.variable: step.value for step in fetches(steps)}
-        text = super().predict(steps, answer)
-        self._in_place = {}
-        return text
+    def is_call(self, node: Operation) -> bool:
+        if _compares_reals(node.operator, node.operands):
+            return not _may_be_missing(node.operands)
+        return super().is_call(node)
 
-    def for_predict(self, steps: Sequence[Step]) -> Sequence[Step]:
-        steps = [step for step in steps if getattr(step, "variable", None) not in self._in_place]
-        return self._screened(steps) if self._can_add else steps
+    def helper(self, helper: Helper) -> str:
+        # Helpers compute on values that may be NaN, so they keep C's own comparisons.
+        plain = RowCode(self.program)
+        plain.plumbing = self.plumbing
+        return plain.helper(helper)
+
+
+class PredictCode(BitCode):
+    """The body of a `predict` that returns the verdict without filling in a result.
+
+    Readings stay in the caller's array, since a controller has too few registers to hold them.
+    """
+
+    def __init__(self, row: RowCode, steps: Sequence[Step]) -> None:
+        super().__init__(row.program)
+        self.plumbing = row.plumbing
+        self._in_place: dict[Node, Node] = {step.variable: step.value for step in fetches(steps)}
+        self._steps = [s for s in steps if getattr(s, "variable", None) not in self._in_place]
+
+    def text(self, has_fpu: bool) -> str:
+        can_add = has_fpu and self.precision == "float32"
+        return self.body(self._screened(self._steps) if can_add else self._steps)
+
+    def finish(self, assignments: Assignments) -> list[str]:
+        result = dict(self.program.fields + assignments)
+        return [f"return {self.expression(result[self.program.answer])};"]
 
     def _screened(self, steps: Sequence[Step]) -> Sequence[Step]:
         """One addition costs half of one check, and every fault gives the same verdict."""
@@ -81,28 +108,6 @@ class BitCode(RowCode):
                         name, self.call("read_once", address), *map(self.unrounded, limits)
                     )
         return super().unrounded(self._in_place.get(node, node))
-
-    def operation(self, operator: str, operands: tuple[Node, ...]) -> str:
-        if not _compares_reals(operator, operands):
-            return super().operation(operator, operands)
-        operator, *sides = name_first(operator, *operands)
-        test = self.call(_FUNCTIONS[operator], *map(self.expression, sides))
-        known = [
-            f"!{self.call('is_missing', self.unrounded(side))}"
-            for side in _may_be_missing(operands)
-        ]
-        return " && ".join([*known, "!" * (operator in ("<=", ">=")) + test])
-
-    def is_call(self, node: Operation) -> bool:
-        if _compares_reals(node.operator, node.operands):
-            return not _may_be_missing(node.operands)
-        return super().is_call(node)
-
-    def helper(self, helper: Helper) -> str:
-        # Helpers compute on values that may be NaN, so they keep C's own comparisons.
-        plain = RowCode(self.program)
-        plain.plumbing = self.plumbing
-        return plain.helper(helper)
 
 
 def _compares_reals(operator: object, operands: tuple[Node, ...]) -> bool:

@@ -51,23 +51,11 @@ class RowCode:
         self.real = "float" if self.precision == "float32" else "double"
         self.types = {"real": self.real, "whole": "int32_t", "truth": self.truth_type}
         self.plumbing: set[str] = set()
-        self.defaults = dict(program.fields)
-        self.returning: Variable | None = None
 
     def decide(self, steps: Sequence[Step]) -> str:
         """The body of a function that fills in the whole result."""
-        start = Verbatim(tuple(self.assignments("result->", tuple(self.defaults.items()))))
+        start = Verbatim(tuple(self.assignments("result->", self.program.fields)))
         return self.body([start, *steps]).removesuffix("\n    return;")
-
-    def predict(self, steps: Sequence[Step], answer: Variable) -> str:
-        """The body of a function that returns one field of it."""
-        self.returning = answer
-        text = self.body(self.for_predict(steps))
-        self.returning = None
-        return text
-
-    def for_predict(self, steps: Sequence[Step]) -> Sequence[Step]:
-        return steps
 
     def body(self, steps: Sequence[Step]) -> str:
         lines = [line for step in steps for line in self.step(step)]
@@ -112,10 +100,6 @@ class RowCode:
         return [f"{owner}{self.variable(to)} = {self.expression(new)};" for to, new in assignments]
 
     def finish(self, assignments: Assignments) -> list[str]:
-        if self.returning:
-            return [
-                f"return {self.expression((self.defaults | dict(assignments))[self.returning])};"
-            ]
         return [*self.assignments("result->", assignments), "return;"]
 
     def expression(self, node: Node) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import Any
 
 from ..rulelang.model import Input
@@ -52,7 +52,6 @@ class Tables:
         self._tests: list[_Test] = []
         self._order: dict[_Test, int] = {}
         self._resume: dict[int, _Test | int] = {}
-        self._index_of = {format_statement(rule): i for i, rule in enumerate(self.rules.rules)}
 
     def rewrite(self, steps: Sequence[Step]) -> tuple[Step, ...]:
         rule_steps = [i for i, step in enumerate(steps) if _is_rule(step)]
@@ -208,13 +207,12 @@ class Tables:
 
     def _link(self, steps: Sequence[Step], after: _Test | int) -> _Test | int:
         """Where to start for these steps, given where to go once they are done."""
-        for position in reversed(range(len(steps))):
-            match steps[position]:
-                case Branch(condition, when_true, when_false):
+        for pair in reversed(list(pairwise([None, *steps]))):
+            match pair:
+                case _, Branch(condition, when_true, when_false):
                     no, yes = self._link(when_false, after), self._link(when_true, after)
                     after = self._ask(condition, yes, no)
-                case Finish(condition) | Update(condition):
-                    rule = self._index_of[getattr(steps[position - 1], "text", "")]
+                case Note(_, int(rule)), Finish(condition) | Update(condition):
                     self._resume[rule] = after
                     after = self._ask(condition, rule, after) if condition else rule
         return after
@@ -252,7 +250,7 @@ class Tables:
 
 
 def _is_rule(step: Step) -> bool:
-    return isinstance(step, Branch) or (isinstance(step, Note) and step.heads_rule)
+    return isinstance(step, Branch) or (isinstance(step, Note) and step.rule is not None)
 
 
 def _is_plain(value: object) -> bool:

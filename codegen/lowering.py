@@ -73,7 +73,7 @@ class _Lowering:
 
     def first(self) -> None:
         for index, rule in enumerate(self.rules.rules):
-            self.add(Note(format_statement(rule), heads_rule=True))
+            self.add(Note(format_statement(rule), rule=index))
             self.add(Finish(self.values.truth(rule.condition), self.decision(rule.verdict, index)))
         self.note_otherwise()
         self.add(Finish(None, self.decision(self.rules.otherwise, -1)[:1]))
@@ -86,8 +86,8 @@ class _Lowering:
             verdict: named(f"total_{verdict}", Constant("whole", points), mutable=True)
             for verdict, points in start.items()
         }
-        for rule in rules.rules:
-            self.add(Note(format_statement(rule), heads_rule=True))
+        for index, rule in enumerate(rules.rules):
+            self.add(Note(format_statement(rule), rule=index))
             sums = ((totals[v], totals[v] + Constant("whole", points)) for v, points in rule.points)
             self.add(Update(self.values.truth(rule.condition), tuple(sums)))
         self.add(Note("The highest total decides; a tie goes to the verdict listed later"))

@@ -118,8 +118,8 @@ class Note:
     """Text for the reviewer, about the steps that follow."""
 
     text: str
-    heads_rule: bool = False
-    """Whether the one step that follows is a whole rule, under `first` or `score`."""
+    rule: int | None = None
+    """Under `first` or `score`, the index of the rule that is the one step after it."""
 
 
 @dataclass(frozen=True)

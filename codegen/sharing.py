@@ -83,7 +83,7 @@ def _size(steps: Sequence[Step]) -> int:
 def _items(program: Program) -> Iterator[Step | _Rule]:
     steps = iter(program.steps)
     for step in steps:
-        if isinstance(step, Note) and step.heads_rule:
+        if isinstance(step, Note) and step.rule is not None:
             rule = next(steps)
             assert isinstance(rule, Finish | Update) and rule.condition
             parts = _conjuncts(rule.condition)

@@ -4,9 +4,6 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from elftools.elf.constants import SH_FLAGS
-from elftools.elf.elffile import ELFFile
-
 
 class Image(NamedTuple):
     sections: list[tuple[int, bytes]]
@@ -19,6 +16,10 @@ class Image(NamedTuple):
 
 
 def read_image(path: Path) -> Image:
+    # Imported here, since `compile` loads this package only for its profiles.
+    from elftools.elf.constants import SH_FLAGS
+    from elftools.elf.elffile import ELFFile
+
     elf = ELFFile(BytesIO(path.read_bytes()))
     # The linker pads an empty .persistent section to a whole word.
     sections = (section for section in elf.iter_sections() if section.name != ".persistent")

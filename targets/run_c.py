@@ -9,7 +9,15 @@ from ..codegen.lowering import lower
 from ..codegen.naming import artifact_name
 from ..rulelang import RuleSet
 from .machines import Job, controller_for
-from .running import Calls, NotRun, run_program, split_fields, time_allowed, write_driver
+from .running import (
+    Calls,
+    as_rows,
+    read_results,
+    run_program,
+    split_fields,
+    time_allowed,
+    write_driver,
+)
 from .toolchain import Toolchain
 
 _ROWS_PER_CALL = 256
@@ -48,13 +56,10 @@ def run_c(rules: RuleSet, rows: np.ndarray, folder: Path, toolchain: Toolchain) 
         words = _run_on_host(job, main, time_allowed(rules, len(rows)))
     else:
         words = controller_for(profile).results(job, len(kinds))
-    if len(words) != len(padded) * len(kinds):
-        raise NotRun("it stopped before giving a whole result for every row")
+    words = as_rows(words, len(padded), len(kinds))
     wholes, reals = words.view(f"i{rows.itemsize}"), words.view(rows.dtype)
     with np.errstate(invalid="ignore"):
-        table = np.where(
-            np.equal(kinds, "real"), *(v.reshape(-1, len(kinds)) for v in (reals, wholes))
-        )
+        table = np.where(np.equal(kinds, "real"), reals, wholes)
     return {
         f"{name}_decide": split_fields(rules, table[: len(rows), 3:]),
         f"{name}_predict": {answer.name: table[: len(rows), 1]},
@@ -68,5 +73,4 @@ def _run_on_host(job: Job, main: str, seconds: float) -> np.ndarray:
     program = job.toolchain.build(job.folder, [*job.sources, main], "verify-driver.exe")
     job.rows.tofile(job.folder / "rows.bin")
     run_program([str(program)], job.folder, seconds, "it does not run")
-    results = job.folder / "results.bin"
-    return np.frombuffer(results.read_bytes() if results.exists() else b"", f"u{job.rows.itemsize}")
+    return read_results(job.folder / "results.bin", f"u{job.rows.itemsize}")

@@ -12,6 +12,7 @@ from ..rulelang import RuleSet
 from . import python_driver
 from .running import (
     Calls,
+    as_rows,
     read_results,
     result_fields,
     result_width,
@@ -28,9 +29,10 @@ def run_python(rules: RuleSet, rows: np.ndarray, folder: Path) -> Calls:
     command = [sys.executable, "-I", "-S", python_driver.__file__, f"{artifact_name(rules)}.py"]
     run_program(command, folder, time_allowed(rules, len(rows)), "it does not run")
     width, named_rows = result_width(rules), min(len(rows), python_driver.ROWS_BY_NAME)
-    table = read_results(folder / "by-position.bin", len(rows), 1 + width)
+    table = as_rows(read_results(folder / "by-position.bin"), len(rows), 1 + width)
+    by_name = as_rows(read_results(folder / "by-name.bin"), named_rows, width)
     return {
         "predict": {result_fields(rules)[0]: table[:, 0]},
         "evaluate": split_fields(rules, table[:, 1:]),
-        "decide": split_fields(rules, read_results(folder / "by-name.bin", named_rows, width)),
+        "decide": split_fields(rules, by_name),
     }

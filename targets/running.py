@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 from jinja2 import StrictUndefined, Template
+from numpy.typing import DTypeLike
 
 from ..rulelang import RuleSet
 
@@ -74,9 +75,12 @@ def run_program(command: Sequence[str], folder: Path, seconds: float, what: str)
         raise NotRun(f"{what}: {telling.strip()}")
 
 
-def read_results(path: Path, rows: int, width: int) -> np.ndarray:
+def read_results(path: Path, kind: DTypeLike = float) -> np.ndarray:
     """A driver's output. Binary64 holds every index, total and binary32 number exactly."""
-    values = np.fromfile(path) if path.exists() else np.empty(0)
+    return np.fromfile(path, kind) if path.exists() else np.empty(0, kind)
+
+
+def as_rows(values: np.ndarray, rows: int, width: int) -> np.ndarray:
     if len(values) != rows * width:
         raise NotRun("it stopped before giving a whole result for every row")
     return values.reshape(rows, width)

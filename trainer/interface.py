@@ -15,8 +15,14 @@ from .features import Feature
 from .labels import Labels
 
 
-def features_like(old: RuleSet, table: Mapping[str, Any]) -> tuple[list[Feature], np.ndarray]:
-    """The inputs as the old rules read them, and for each row the one at fault, or -1."""
+def input_faults(old: RuleSet, table: Mapping[str, Any]) -> np.ndarray:
+    """For each row, the old input that makes it undecided, or -1."""
+    only_checks = RuleSet(old.name, old.inputs, old.verdicts, "first", precision=old.precision)
+    return Model(only_checks).evaluate(table).fault
+
+
+def features_like(old: RuleSet, table: Mapping[str, Any]) -> list[Feature]:
+    """The inputs as the old rules read them."""
     with np.errstate(over="ignore"):
         readings = np.concatenate(list(blocks(old, table)), axis=1).astype(float)
     features = []
@@ -26,8 +32,7 @@ def features_like(old: RuleSet, table: Mapping[str, Any]) -> tuple[list[Feature]
         features.append(
             Feature(item.column, item.name, item.unit, values, item.categories, item.optional)
         )
-    only_checks = RuleSet(old.name, old.inputs, old.verdicts, "first", precision=old.precision)
-    return features, Model(only_checks).evaluate(readings.T).fault
+    return features
 
 
 def as_old_verdicts(old: RuleSet, labels: list[str]) -> list[str]:

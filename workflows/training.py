@@ -15,7 +15,7 @@ from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.tables import Table, read_table, require_columns
 from ..trainer.features import Feature, identifier, read_as_categories, read_features
-from ..trainer.interface import as_old_verdicts, features_like, labels_like
+from ..trainer.interface import as_old_verdicts, features_like, input_faults, labels_like
 from ..trainer.labels import Labels, rank_labels
 from ..trainer.learning import learn
 from ..trainer.settings import Settings
@@ -103,7 +103,7 @@ def _old_rules(task: Task) -> RuleSet | None:
 
 def _without_faults(old: RuleSet, table: Table) -> tuple[Table, list[str]]:
     """Rows that the kept inputs make undecided, whatever the rules, can teach nothing."""
-    _, faults = features_like(old, table)
+    faults = input_faults(old, table)
     notes = ["The old rules' let lines and terms are not kept."] if old.lets or old.terms else []
     if (faults < 0).all():
         return table, notes
@@ -118,7 +118,7 @@ def _without_faults(old: RuleSet, table: Table) -> tuple[Table, list[str]]:
 
 def _read_features(task: Task, table: Table, old: RuleSet | None) -> list[Feature]:
     if old:
-        features = [f for f in features_like(old, table)[0] if f.column not in task.ignore]
+        features = [f for f in features_like(old, table) if f.column not in task.ignore]
     else:
         columns = {name: table[name] for name in table if name not in (task.label, *task.ignore)}
         features = read_features(columns, task.optional, task.category)

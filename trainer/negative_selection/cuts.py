@@ -39,7 +39,7 @@ def best_cut(
     `anchor` row, if there is one, stays inside.
     """
     bins = np.zeros(BINS, np.bool_)
-    feature, kind, cost, _ = _search(
+    feature, kind, cost = _search(
         table.by_row, table.counts, table.is_category, table.is_optional,
         inside, stakes, measure, price, most_cost, anchor, bins,
     )  # fmt: skip
@@ -91,7 +91,7 @@ def _search(
     most_cost: int,
     anchor: int,
     best_bins: np.ndarray,
-) -> tuple[int, int, int, float]:
+) -> tuple[int, int, int]:
     width = codes.shape[1]
     histograms = np.zeros((2, width, BINS))
     totals = np.zeros(2)
@@ -147,4 +147,4 @@ def _search(
                             best_bins[order[count - 1 - passed if backward else passed]] = not rest
                         best_bins[UNLISTED] = rest and is_category[feature]
                         best_bins[MISSING] = gaps
-    return best
+    return best[0], best[1], best[2]

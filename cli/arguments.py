@@ -1,10 +1,12 @@
 """The commands and their options. Imports nothing heavy, so that --help is instant."""
 
+import csv
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, NoReturn
 
 BAD_INPUT = 2
+_METHODS = ("auto", "negative-selection", "fuzzy", "info-extreme")
 
 
 class _Parser(ArgumentParser):
@@ -78,12 +80,19 @@ def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
     _columns(parser, "--optional", "let this column be missing; 'seen' means all with gaps")
     _columns(parser, "--category", "read this column as categories, even if it holds numbers")
     add("--like", type=Path, metavar="OLD.rules", help="keep this file's inputs and verdicts")
-    add("--method", default="auto", help="auto (the default) or negative-selection")
+    add("--method", default="auto", help=f"{', '.join(_METHODS)} (default: auto)")
+    add("--order", type=_labels, default=(), metavar="A,B,C", help="ordered classes: info-extreme")
+    add("--start-from", type=Path, metavar="FILE.rules", help="tune these fuzzy rules on the data")
     add("--max-conditions", type=int, default=40, metavar="N", help="size limit (default: 40)")
     add("--objective", default="balanced", help="balanced (the default) or accuracy")
     add("--shrink", default="histogram", help="histogram (the default), or random as in the paper")
     add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
     add("--name", help="the model's name (default: from the table's file name)")
+
+
+def _labels(text: str) -> tuple[str, ...]:
+    """A label with a comma in it is quoted, as in the table."""
+    return tuple(cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))) or ("",)
 
 
 def _data(parser: ArgumentParser) -> None:

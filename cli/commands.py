@@ -37,17 +37,19 @@ def build(arguments: Namespace) -> int:
         print(reports.training(training), reports.written(files), sep="\n\n", end="\n\n")
     verification = _verify(arguments, parse_file(rule_file), folder, training.table)
     facts = _training_facts(training, files) | {"verification": verification.as_json()}
-    _report(arguments, {"ok": verification.ok} | facts, reports.verification(verification))
-    return 0 if verification.ok else FAILED_CHECK
+    is_good = verification.ok and not training.flaw
+    text = reports.verification(verification) + reports.flaw(training)
+    _report(arguments, facts | {"ok": is_good}, text)
+    return 0 if is_good else FAILED_CHECK
 
 
 def train(arguments: Namespace) -> int:
     training = _train(arguments, arguments.output)
     files = training.files(arguments.output)
     write_files(files)
-    text = f"{reports.training(training)}\n\n{reports.written(files)}"
+    text = f"{reports.training(training)}\n\n{reports.written(files)}{reports.flaw(training)}"
     _report(arguments, _training_facts(training, files), text)
-    return 0
+    return FAILED_CHECK if training.flaw else 0
 
 
 def run(arguments: Namespace) -> int:
@@ -150,13 +152,13 @@ def _model_name(arguments: Namespace) -> str:
 
     if arguments.name is not None:
         return arguments.name
-    return (
-        str(parse_file(arguments.like).name) if arguments.like else model_name_for(arguments.data)
-    )
+    old = arguments.like or arguments.start_from
+    return str(parse_file(old).name) if old else model_name_for(arguments.data)
 
 
 def _training_facts(training: "Training", files: dict[Path, bytes]) -> dict[str, Any]:
-    return training.as_json() | {"rules": str(training.rules), "files": list(map(str, files))}
+    written = {"rules": str(training.rules), "files": list(map(str, files))}
+    return {"ok": not training.flaw} | training.as_json() | written
 
 
 def _progress(message: str) -> None:

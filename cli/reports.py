@@ -40,6 +40,11 @@ def training(result: "Training") -> str:
     return "\n".join(lines + (["", *result.notes] if result.notes else []))
 
 
+def flaw(result: "Training") -> str:
+    """It comes last, where no good news can hide it."""
+    return f"\n\nFAILED  {result.flaw}" if result.flaw else ""
+
+
 def written(files: Iterable[Path]) -> str:
     return "\n".join(["Wrote", *(f"  {path}" for path in files)])
 

@@ -145,8 +145,8 @@ class Evaluator:
                 formula, inner = self.functions[function], self._expression(arguments[0])
                 return lambda values, failures: formula(algebra, inner(values, failures))
             case Count(conditions):
-                degrees = [self._degree(condition) for condition in conditions]
-                known = self._known(expression)
+                degrees = [self.degree(condition) for condition in conditions]
+                known = self.known(expression)
                 return lambda values, _: algebra.select(
                     known(values), reduce(operator.add, [f(values) for f in degrees]), self.nan
                 )
@@ -175,7 +175,7 @@ class Evaluator:
         constant = self.algebra.real(operand)
         return lambda _: constant
 
-    def _known(self, node: Condition | Expression) -> Function:
+    def known(self, node: Condition | Expression) -> Function:
         """Whether none of the values that `node` reads is missing."""
         slots = [self.slots[name] for name in names_in(node)]
         return lambda values: reduce(operator.and_, [values[s] == values[s] for s in slots])
@@ -203,7 +203,7 @@ class Evaluator:
                     return lambda values: (values[slot] < index) | (values[slot] > index)
                 return lambda values: values[slot] == index
             case IsMissing(_, negated):
-                known = self._known(condition)
+                known = self.known(condition)
                 return known if negated else lambda values: ~known(values)
         raise TypeError(f"not a single test: {condition!r}")
 
@@ -212,7 +212,8 @@ class Evaluator:
         term = self.rules.term_by_name[condition.subject, condition.labels[0]]
         return lambda values: formulas.membership(self.algebra, term, values[slot])
 
-    def _degree(self, condition: Condition) -> Function:
+    def degree(self, condition: Condition) -> Function:
+        """A term's membership, or 1 and 0 for a crisp condition."""
         if isinstance(condition, Is) and condition.subject not in self.rules.categories:
             return self.membership(condition)
         truth = self._truth(condition)
@@ -265,7 +266,7 @@ class Evaluator:
         """Whether a fuzzy rule fires, and its C = (R * T) * certainty."""
         algebra, select = self.algebra, self.algebra.select
         parts = [
-            (self._known(part), self._degree(part), algebra.real(weight))
+            (self.known(part), self.degree(part), algebra.real(weight))
             for part, weight in weighted_parts(rule.condition)
         ]
         all_weights = reduce(operator.add, [weight for _, _, weight in parts])

@@ -1,31 +1,35 @@
 """The learners as a scikit-learn classifier."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from os import PathLike
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.base import ClassifierMixin
+from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
 
-from ..rulelang import UNDECIDED, count_conditions
-from ..runtime import DataError, Model
+from ..rulelang import UNDECIDED, RuleSet, parse_file
+from ..rulelang.errors import listing
+from ..runtime import DataError
 from ..runtime.cells import is_blank, label_text
-from ..runtime.columns import column_names
-from .features import read_features
+from .estimators import Columns, RuleEstimator
+from .fuzzy import require_fuzzy
+from .interface import as_old_verdicts, features_like, sound_rows
 from .labels import Labels, rank_labels
-from .learning import learn
+from .learning import learn, tune
+from .lessons import Proposal
 from .settings import Settings
 
 
-class RuleClassifier(ClassifierMixin, BaseEstimator):
+class RuleClassifier(ClassifierMixin, RuleEstimator):
     """Learns a short rule file, and predicts by evaluating its text.
 
     Parameters
     ----------
-    method : "auto" or "negative-selection"
-        "auto" is negative selection.
+    method : "auto", "negative-selection", "fuzzy" or "info-extreme"
+        "auto" is negative selection, unless `order` or `start_from` calls for another.
     max_conditions : int
         The most conditions that the text may hold.
     objective : "balanced" or "accuracy"
@@ -43,6 +47,10 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         How detectors are made. "random" is the paper's way, for comparison.
     generality, min_generality : "mean" or "volume", and float
         A random detector is kept if the mean or product of its relative widths reaches this.
+    order : labels, optional
+        For "info-extreme": all classes from one end of their scale to the other.
+    start_from : path or RuleSet, optional
+        For "fuzzy": rules to tune, in place of learning new ones.
     name : str
         The model's name in the text.
     random_state : int, RandomState or None
@@ -55,6 +63,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
     n_conditions_ : int
     notes_ : list of str
         What the learner has to say about gaps, precision and unwatched columns.
+    curves_ : dict
+        What the method recorded while it searched, such as the criterion against the tolerance.
     classes_, undecided_label_, n_features_in_, feature_names_in_
     """
 
@@ -71,6 +81,8 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         shrink: str = "histogram",
         generality: str = "mean",
         min_generality: float = 0.1,
+        order: Sequence[Any] | None = None,
+        start_from: str | PathLike[str] | RuleSet | None = None,
         name: str = "model",
         random_state: Any = 0,
     ) -> None:
@@ -84,40 +96,46 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
         self.shrink = shrink
         self.generality = generality
         self.min_generality = min_generality
+        self.order = order
+        self.start_from = start_from
         self.name = name
         self.random_state = random_state
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.string = True
         tags.target_tags.required = False
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """`X` is an array, a data frame or a mapping of columns; text columns are categories."""
-        # A fit that fails must not leave old rules under new labels.
-        for name in [name for name in vars(self) if name.endswith("_")]:
-            delattr(self, name)
-        settings = self._settings()
-        columns = self._columns(X, fitting=True)
-        check_consistent_length(*columns.values(), y)
-        rows = len(next(iter(columns.values()), ()))
-        if not rows:
-            raise DataError("the table is empty")
-        labels = self._read_labels(y, rows)
-        optional = self.optional if self.optional is not None else ()
-        if not isinstance(optional, Collection):
-            raise DataError(f"optional must be 'seen' or column names, not {optional!r}")
-        features = read_features(columns, [optional] if isinstance(optional, str) else optional)
-        self.rules_, self.notes_ = learn(features, labels, settings)
-        self.n_conditions_ = count_conditions(self.rules_)
-        self._model = Model(self.rules_)
+        columns, rows = self._start_fitting(X, y)
+        if isinstance(self.order, str):
+            raise DataError(f"order must be a list of labels, not the text {self.order!r}")
+        order = () if self.order is None else tuple(map(label_text, self.order))
+        settings = self._settings(order=order)
+        labels, label_of = self._read_labels(y, rows)
+        if self.start_from is None:
+            learned = learn(self._features(columns, self.optional), labels, settings)
+        else:
+            learned = self._tune(self.start_from, columns, labels, settings)
+        self._name_verdicts(learned.rules.verdicts, label_of)
+        self._keep(learned)
         return self
+
+    def _tune(self, source: Any, columns: Columns, labels: Labels, settings: Settings) -> Proposal:
+        old = source if isinstance(source, RuleSet) else parse_file(source)
+        require_fuzzy(old, "start_from")
+        if self.optional:
+            raise DataError("with start_from, declare the optional inputs in its rules")
+        labels = labels._replace(verdicts=tuple(as_old_verdicts(old, list(labels.verdicts))))
+        sound, notes = sound_rows(old, columns)
+        features = [replace(f, values=f.values[sound]) for f in features_like(old, columns)]
+        tuned = tune(features, labels.rows(sound), settings, old)
+        return tuned._replace(notes=[*notes, *tuned.notes])
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's label. Named columns are matched by name, and only those in use are needed."""
-        check_is_fitted(self, "rules_")
-        verdicts = self._model.evaluate(self._columns(X, fitting=False)).verdict
+        verdicts = self._evaluate(X).verdict
         labels = self._verdict_labels
         if (verdicts < 0).any():
             undecided = np.asarray([self.undecided_label_])
@@ -125,52 +143,37 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):
             labels = np.concatenate([labels, undecided], dtype=None if alike else object)
         return labels[verdicts]
 
-    def _settings(self) -> Settings:
-        seed = self.random_state
-        if not isinstance(seed, int | np.integer):
-            seed = check_random_state(seed).randint(2**31 - 1)
-        shared = Settings.__dataclass_fields__.keys() - {"seed"}
-        return Settings(**{field: getattr(self, field) for field in shared}, seed=int(seed))
-
-    def _columns(self, X: Any, fitting: bool) -> dict[str, Any]:
-        names = None if hasattr(X, "toarray") else column_names(X)
-        if names and len(set(names)) < len(names):
-            raise DataError("more than one column has the same name; rename one")
-        is_named = bool(names) and all(isinstance(name, str) for name in names or ())
-        if names and is_named and (fitting or hasattr(self, "feature_names_in_")):
-            if fitting:
-                self.feature_names_in_, self.n_features_in_ = np.array(names, object), len(names)
-            return {name: X[name] for name in names}
-        # As objects, so that one text cell does not turn a list's numbers into text.
-        rows: Any = np.array(X, object) if isinstance(X, list) else X
-        matrix: Any = validate_data(self, rows, reset=fitting, dtype=None, ensure_all_finite=False)
-        numbered = [f"x{index}" for index in range(matrix.shape[1])]
-        return dict(zip(getattr(self, "feature_names_in_", numbered), matrix.T, strict=True))
-
-    def _read_labels(self, y: Any, rows: int) -> Labels:
+    def _read_labels(self, y: Any, rows: int) -> tuple[Labels, dict[str, Any]]:
+        """Also gives the label that each verdict's text stands for."""
         good = "good" if y is None and self.good is None else self.good
         y = np.full(rows, good) if y is None else column_or_1d(y, warn=True)
-        classes, codes = _encode(y)
+        classes, codes = encode_labels(y)
         is_numeric = classes.dtype.kind in "biuf"
         rejected = classes.dtype.type(not good) if is_numeric else "defect"
         names = [label_text(label) for label in classes]
         good_text = None if good is None else label_text(good)
         labels = rank_labels(names, codes, good_text, self.one_class, label_text(rejected))
-        by_name = {label_text(rejected): rejected} | dict(zip(names, classes, strict=True))
-        verdict_labels = [by_name.get(verdict, verdict) for verdict in labels.verdicts]
-        self._verdict_labels = np.array(
-            verdict_labels, None if classes.dtype.kind == "U" else classes.dtype
-        )
-        self.classes_ = np.sort(self._verdict_labels)
+        self._label_type = None if classes.dtype.kind == "U" else classes.dtype
         self.undecided_label_ = self.undecided_label
         if self.undecided_label is None:
             self.undecided_label_ = min(int(classes[0]), 0) - 1 if is_numeric else UNDECIDED
+        return labels, {label_text(rejected): rejected} | dict(zip(names, classes, strict=True))
+
+    def _name_verdicts(self, verdicts: Sequence[str], label_of: dict[str, Any]) -> None:
+        labels = [label_of.get(verdict, verdict) for verdict in verdicts]
+        try:
+            self._verdict_labels = np.array(labels, self._label_type)
+        except ValueError:
+            message = (
+                f"the rules give verdicts that the labels' type cannot hold: {listing(verdicts)}"
+            )
+            raise DataError(message) from None
+        self.classes_ = np.sort(self._verdict_labels)
         if self.undecided_label_ in self.classes_.tolist():
             raise DataError(f"undecided_label {self.undecided_label_!r} is one of the classes")
-        return labels
 
 
-def _encode(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The sorted labels and each row's index among them. Sorting every row's text is slow."""
     cells = y.tolist()
     distinct = set(cells)

@@ -1,8 +1,5 @@
 """A training table as features: numbers or categories, with their gaps."""
 
-import re
-import unicodedata
-from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, Self
@@ -10,11 +7,9 @@ from typing import Any, Self
 import numpy as np
 
 from ..rulelang.errors import listing
-from ..rulelang.statements import CONTINUATIONS
 from ..runtime.cells import is_blank, label_text
 from ..runtime.columns import DataError, as_cells, read_categories, read_numbers
-
-_UNIT = re.compile(r"(.*\S)\s*[\[(]([^\[\]()]+)[\])]")
+from .names import names_and_units
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,33 +60,9 @@ def read_features(
     return features
 
 
-def identifier(text: str) -> str:
-    """A name in the rule language, in the text's own script."""
-    letters = (
-        char if f"a{char}".isidentifier() else " " for char in unicodedata.normalize("NFC", text)
-    )
-    name = "_".join("".join(letters).split()).strip("_")
-    return name if name.isidentifier() and name not in CONTINUATIONS else f"x_{name}".rstrip("_")
-
-
-def distinct(name: str, taken: Collection[str]) -> str:
-    candidates = (f"{name}_{number}" for number in range(2, len(taken) + 3))
-    return name if name not in taken else next(c for c in candidates if c not in taken)
-
-
-def names_and_units(columns: list[str]) -> Iterable[tuple[str, str | None]]:
-    """`Torque [Nm]` is named Torque, unless its bracket is all that tells it from another."""
-    matches = [_UNIT.fullmatch(column) for column in columns]
-    stems = Counter(m[1] if m else column for column, m in zip(columns, matches, strict=True))
-    taken = set(columns)
-    for column, match in zip(columns, matches, strict=True):
-        has_unit = match and stems[match[1]] == 1 and not match[2].isdigit()
-        stem, unit = match.groups() if match and has_unit else (column, None)
-        name = identifier(stem)
-        if name != column:
-            name = distinct(name, taken)
-            taken.add(name)
-        yield name, unit
+def listed(features: Iterable[Feature]) -> str:
+    """Their columns, for a message."""
+    return listing(feature.column for feature in features)
 
 
 def _read_column(column: Any) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -15,10 +15,21 @@ from .features import Feature
 from .labels import Labels
 
 
-def input_faults(old: RuleSet, table: Mapping[str, Any]) -> np.ndarray:
-    """For each row, the old input that makes it undecided, or -1."""
+def sound_rows(old: RuleSet, table: Mapping[str, Any]) -> tuple[np.ndarray, list[str]]:
+    """Rows that the kept inputs make undecided can teach nothing. The others, and a note."""
     only_checks = RuleSet(old.name, old.inputs, old.verdicts, "first", precision=old.precision)
-    return Model(only_checks).evaluate(table).fault
+    faults = Model(only_checks).evaluate(table).fault
+    sound = faults < 0
+    if sound.all():
+        return sound, []
+    culprits = listing(old.inputs[index].column for index in np.unique(faults[~sound]))
+    causes = f"gaps, readings outside 'valid' or new categories in {culprits}"
+    if not sound.any():
+        raise DataError(f"the old inputs make every row undecided, through {causes}")
+    counts = f"{np.sum(~sound):,} of {len(faults):,} rows"
+    return sound, [
+        f"The kept inputs make {counts} undecided, through {causes}. Those were left out."
+    ]
 
 
 def features_like(old: RuleSet, table: Mapping[str, Any]) -> list[Feature]:
@@ -58,4 +69,4 @@ def with_interface(new: RuleSet, old: RuleSet) -> RuleSet:
     """The new rules under the old declarations, and the comments on those."""
     anchors = {"model", "verdicts", *map(anchor_of, old.inputs)}
     comments = new.comments + tuple(c for c in old.comments if c.anchor in anchors)
-    return replace(new, values=old.inputs, verdicts=old.verdicts, comments=comments)
+    return replace(new, values=old.inputs + new.lets, verdicts=old.verdicts, comments=comments)

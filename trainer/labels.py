@@ -1,5 +1,6 @@
 """A table's labels as verdicts, from best to worst."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +37,21 @@ def rank_labels(
             (verdicts[0], rejected if rejected != good else "other"), classes.clip(0, 1), True
         )
     return Labels(verdicts, classes, one_class)
+
+
+def check_order(order: Sequence[str], verdicts: Sequence[str]) -> None:
+    """An order must name each class once."""
+    classes = f"the classes are {listing(verdicts, most=60)}"
+    for name in order:
+        if name not in verdicts:
+            guess = suggest(name, verdicts, "")
+            raise DataError(
+                f"the order names {name!r}, which is no class; {classes}; {guess}".rstrip("; ")
+            )
+        if order.count(name) > 1:
+            raise DataError(f"the order names {name!r} twice; {classes}")
+    if left_out := [name for name in verdicts if name not in order]:
+        raise DataError(f"the order leaves out {listing(left_out)}; {classes}")
 
 
 def _check(names: list[str], rows: int, good: str | None, one_class: bool) -> None:

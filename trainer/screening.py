@@ -20,7 +20,7 @@ def screen(
     """The indices of the features to keep. A toll counts against a feature among its equals."""
     levels = _coarse(table)
     codes = classes.astype(np.int32)
-    gains = np.array([information_gain(_joint(column, codes, weights)) for column in levels])
+    gains = _gains(levels, codes, weights)
     ranked = [int(i) for i in np.argsort(tolls - gains, kind="stable") if _varies(table, i)]
     # Folding many categories into a few levels hides what they say, so those are not judged.
     folded = table.is_category & (table.counts >= _LEVELS)
@@ -49,6 +49,15 @@ def screen(
         ):
             kept.append(index)
     return np.array(sorted(kept), int)
+
+
+def informativeness(table: Binned, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Each feature's own information gain."""
+    return _gains(_coarse(table), classes.astype(np.int32), weights)
+
+
+def _gains(levels: list[np.ndarray], classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.array([information_gain(_joint(column, classes, weights)) for column in levels])
 
 
 def information_gain(joint: np.ndarray) -> float:

@@ -7,7 +7,7 @@ from ..rulelang import RulestandError
 from ..rulelang.errors import listing
 
 CHOICES = {
-    "method": ("auto", "negative-selection"),
+    "method": ("auto", "negative-selection", "fuzzy", "info-extreme"),
     "objective": ("balanced", "accuracy"),
     "shrink": ("histogram", "random"),
     "generality": ("mean", "volume"),
@@ -24,6 +24,7 @@ class Settings:
     shrink: str = "histogram"
     generality: str = "mean"
     min_generality: float = 0.1
+    order: tuple[str, ...] = ()
     name: str = "model"
     seed: int = 0
 
@@ -36,8 +37,16 @@ class Settings:
         self._require("max_conditions", self.max_conditions <= 10**6, "a million or fewer")
         least = self.min_generality
         self._require("min_generality", isinstance(least, Real) and 0 <= least <= 1, "from 0 to 1")
+        if self.order and self.chosen_method != "info-extreme":
+            raise RulestandError(f"an order of classes is for info-extreme, not for {self.method}")
         is_name = isinstance(self.name, str) and self.name.isidentifier()
         self._require("name", is_name, "letters, digits and '_', with no digit first")
+
+    @property
+    def chosen_method(self) -> str:
+        if self.method != "auto":
+            return self.method
+        return "info-extreme" if self.order else "negative-selection"
 
     def _require(self, field: str, holds: object, allowed: str) -> None:
         if not holds:

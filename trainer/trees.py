@@ -10,7 +10,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..rulelang import UNDECIDED, RuleSet, RulestandError, parse
 from ..rulelang.model import Chain, Comparison, Condition, Input, Rule, join
 from ..runtime.cells import label_text
-from .features import names_and_units
+from .names import names_and_units
 from .settings import Settings
 
 # For each feature on a path: the reading is above the first number and at most the second.

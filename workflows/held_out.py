@@ -1,19 +1,18 @@
 """Estimate error rates on rows that the learner did not see."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from ..rulelang import UNDECIDED, RuleSet
 from ..runtime import Model
 from ..runtime.tables import Table
 from ..trainer.features import Feature
+from ..trainer.judging import as_classes
 from ..trainer.labels import Labels
-from ..trainer.learning import NothingToLearn, learn
-from ..trainer.settings import Settings
+from ..trainer.lessons import NothingToLearn, Proposal
 
 FOLDS = 5
 # A fifth of this many rows measures well enough, and the other folds would only take time.
@@ -53,12 +52,12 @@ def cross_validate(
     table: Table,
     features: Sequence[Feature],
     labels: Labels,
-    settings: Settings,
-    like: RuleSet | None,
+    teach: Callable[[Sequence[Feature], Labels], Proposal],
+    seed: int,
 ) -> HeldOut:
     """Each row is judged, from its own cells, by rules learned from the other folds."""
     classes, count = labels.classes, len(labels.verdicts)
-    shuffled = np.random.default_rng(settings.seed).permutation(len(classes))
+    shuffled = np.random.default_rng(seed).permutation(len(classes))
     # Dealt out class by class, which also serves a class with fewer rows than there are folds.
     fold_of = np.empty(len(classes), int)
     fold_of[shuffled[np.argsort(classes[shuffled], kind="stable")]] = (
@@ -70,13 +69,8 @@ def cross_validate(
         held = fold_of == fold
         verdicts = np.full(held.sum(), -1)
         with suppress(NothingToLearn):
-            rules, _ = learn([f.rows(~held) for f in features], labels.rows(~held), settings, like)
+            rules = teach([f.rows(~held) for f in features], labels.rows(~held)).rules
             cells = {item.column: table[item.column][held] for item in rules.inputs}
-            # Kept verdicts may stand in another order, or be more than the table has.
-            known = {verdict: index for index, verdict in enumerate(labels.verdicts)}
-            verdicts = np.array(
-                [known.get(verdict, -1) for verdict in (*rules.verdicts, UNDECIDED)]
-            )
-            verdicts = verdicts[Model(rules).evaluate(cells).verdict]
+            verdicts = as_classes(rules, Model(rules).evaluate(cells).verdict, labels)
         np.add.at(confusion, (classes[held], verdicts), 1)
     return HeldOut(labels.verdicts, confusion, folds)

@@ -3,7 +3,7 @@
 import json
 import keyword
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,10 +14,13 @@ from ..rulelang import RuleSet, RulestandError, count_conditions, parse_file
 from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.tables import Table, read_table, require_columns
-from ..trainer.features import Feature, identifier, read_as_categories, read_features
-from ..trainer.interface import as_old_verdicts, features_like, input_faults, labels_like
+from ..trainer.features import Feature, read_as_categories, read_features
+from ..trainer.fuzzy import require_fuzzy
+from ..trainer.interface import as_old_verdicts, features_like, labels_like, sound_rows
 from ..trainer.labels import Labels, rank_labels
-from ..trainer.learning import learn
+from ..trainer.learning import learn, tune
+from ..trainer.lessons import Proposal
+from ..trainer.names import identifier
 from ..trainer.settings import Settings
 from .held_out import HeldOut, cross_validate
 from .records import record_path, text_hash
@@ -35,6 +38,7 @@ class Task:
     optional: Sequence[str] = ()
     category: Sequence[str] = ()
     like: Path | None = None
+    start_from: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -45,17 +49,22 @@ class Training:
     rules: RuleSet
     held_out: HeldOut
     notes: list[str]
+    curves: Mapping[str, Any]
+    flaw: str | None
+    """Why the rules must not be used, if the method's own test of them failed."""
 
     def as_json(self) -> dict[str, Any]:
-        like = self.task.like
+        task = asdict(self.task)
         return {
             "model": self.rules.name,
-            "task": asdict(self.task) | {"data": self.task.data.name, "like": like and like.name},
+            "task": task | {key: path.name for key, path in task.items() if isinstance(path, Path)},
             "settings": asdict(self.settings),
             "text_hash": text_hash(str(self.rules)),
             "conditions": count_conditions(self.rules),
             "held_out": self.held_out.as_json(),
             "notes": self.notes,
+            "flaw": self.flaw,
+            "curves": self.curves,
         }
 
     def files(self, rule_file: Path) -> dict[Path, bytes]:
@@ -75,45 +84,53 @@ def train(task: Task, settings: Settings) -> Training:
     label = [] if task.label is None else [task.label]
     kept = [item.column for item in old.inputs] if old else []
     require_columns(table, [*label, *task.ignore, *task.category, *kept], task.data)
+
+    def teach(features: Sequence[Feature], labels: Labels) -> Proposal:
+        if old and task.start_from:
+            return tune(features, labels, settings, old)
+        return learn(features, labels, settings, old)
+
     try:
         if not len(next(iter(table.values()))):
             raise DataError("the table is empty: it has a header but no rows")
         usable, notes = _without_faults(old, table) if old else (table, [])
         labelled, labels, label_notes = _read_labels(task, usable, old)
         features = _read_features(task, labelled, old)
-        rules, learning_notes = learn(features, labels, settings, old)
+        learned = teach(features, labels)
     except DataError as error:
         raise DataError(f"{task.data}: {error}") from None
-    held_out = cross_validate(labelled, features, labels, settings, old)
-    return Training(task, settings, table, rules, held_out, notes + label_notes + learning_notes)
+    if old and task.like and (old.lets or old.terms):
+        notes.insert(0, "The old rules' let lines and terms are not kept.")
+    held_out = cross_validate(labelled, features, labels, teach, settings.seed)
+    notes = [*notes, *label_notes, *learned.notes]
+    return Training(
+        task, settings, table, learned.rules, held_out, notes, learned.curves, learned.flaw
+    )
 
 
 def _old_rules(task: Task) -> RuleSet | None:
-    if task.like is None:
+    if task.like and task.start_from:
+        raise RulestandError("--start-from keeps the inputs and verdicts already; leave out --like")
+    path, option = (task.like, "--like") if task.like else (task.start_from, "--start-from")
+    if path is None:
         return None
-    old = parse_file(task.like)
+    old = parse_file(path)
+    if task.start_from:
+        require_fuzzy(old, path)
+        if ignored := [item.column for item in old.inputs if item.column in task.ignore]:
+            raise RulestandError(f"{path} reads {listing(ignored)}, so that cannot be ignored")
     if old.output:
-        raise RulestandError(f"{task.like} has an output, not verdicts, so --like cannot keep it")
+        raise RulestandError(f"{path} has an output, not verdicts, so --like cannot keep it")
     if task.optional or task.category:
-        raise RulestandError(f"with --like, declare optional inputs and categories in {task.like}")
+        raise RulestandError(f"with {option}, declare optional inputs and categories in {path}")
     if any(item.column == task.label for item in old.inputs):
-        raise RulestandError(f"the label {task.label!r} is an input of {task.like}")
+        raise RulestandError(f"the label {task.label!r} is an input of {path}")
     return old
 
 
 def _without_faults(old: RuleSet, table: Table) -> tuple[Table, list[str]]:
-    """Rows that the kept inputs make undecided, whatever the rules, can teach nothing."""
-    faults = input_faults(old, table)
-    notes = ["The old rules' let lines and terms are not kept."] if old.lets or old.terms else []
-    if (faults < 0).all():
-        return table, notes
-    culprits = listing(old.inputs[index].column for index in np.unique(faults[faults >= 0]))
-    causes = f"gaps, readings outside 'valid' or new categories in {culprits}"
-    if (faults >= 0).all():
-        raise DataError(f"the old inputs make every row undecided, through {causes}")
-    counts = f"{np.sum(faults >= 0):,} of {len(faults):,} rows"
-    notes.append(f"The kept inputs make {counts} undecided, through {causes}. Those were left out.")
-    return {name: cells[faults < 0] for name, cells in table.items()}, notes
+    sound, notes = sound_rows(old, table)
+    return {name: cells[sound] for name, cells in table.items()} if notes else table, notes
 
 
 def _read_features(task: Task, table: Table, old: RuleSet | None) -> list[Feature]:

@@ -11,7 +11,7 @@ from rulestand.rulelang.numbers import round_to
 from rulestand.trainer import RuleClassifier
 from rulestand.trainer.binning import bin_features
 from rulestand.trainer.features import read_features
-from rulestand.trainer.learning import NothingToLearn, row_weights
+from rulestand.trainer.lessons import NothingToLearn, row_weights
 from rulestand.trainer.screening import screen
 from rulestand.trainer.thresholds import threshold_in
 

@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..binning import MISSING
+from ..boxes import Stakes, box_of, intersect
+from ..cuts import Cut
 from ..drafts import ABOVE, AMONG, AT_MOST, NOT_AMONG, Draft, DraftRule, Gap, Limit
 from ..thresholds import threshold_in
-from .boxes import Stakes, box_of, intersect
 from .cover import Cover, Detector
-from .cuts import Cut
 
 
 def centre(cover: Cover) -> Draft:

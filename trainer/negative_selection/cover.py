@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ..binning import Binned
-from .boxes import Box, Stakes, box_of
-from .cuts import INFORMATION, SEPARATION, total
+from ..boxes import Box, Stakes, box_of
+from ..cuts import INFORMATION, SEPARATION, total
 
 # A condition must win this many standard errors of the list's own error rate.
 _STANDARD_ERRORS = 0.25

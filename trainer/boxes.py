@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..binning import Binned
+from .binning import Binned
 from .cuts import NET_GAIN, Cut, best_cut, total
 
 MAX_CUTS = 6

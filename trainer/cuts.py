@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
-from ..binning import BINS, MISSING, UNLISTED, Binned
-from ..drafts import ABSENT, AMONG, AT_MOST
+from .binning import BINS, MISSING, UNLISTED, Binned
+from .drafts import ABSENT, AMONG, AT_MOST
 
 # How a cut is scored: by the weight it wins, or by one of two measures that look further ahead.
 NET_GAIN, INFORMATION, SEPARATION = range(3)
@@ -22,6 +22,7 @@ class Cut(NamedTuple):
     """Whether each bin is inside."""
     rows: np.ndarray
     """Whether each training row is inside."""
+    merit: float
 
 
 def best_cut(
@@ -39,13 +40,13 @@ def best_cut(
     `anchor` row, if there is one, stays inside.
     """
     bins = np.zeros(BINS, np.bool_)
-    feature, kind, cost = _search(
+    feature, kind, cost, merit = _search(
         table.by_row, table.counts, table.is_category, table.is_optional,
         inside, stakes, measure, price, most_cost, anchor, bins,
     )  # fmt: skip
     if feature < 0:
         return None
-    return Cut(feature, kind, cost, bins, _look_up(bins, table.by_feature[feature]))
+    return Cut(feature, kind, cost, bins, _look_up(bins, table.by_feature[feature]), merit)
 
 
 @njit(cache=True)
@@ -91,7 +92,7 @@ def _search(
     most_cost: int,
     anchor: int,
     best_bins: np.ndarray,
-) -> tuple[int, int, int]:
+) -> tuple[int, int, int, float]:
     width = codes.shape[1]
     histograms = np.zeros((2, width, BINS))
     totals = np.zeros(2)
@@ -147,4 +148,4 @@ def _search(
                             best_bins[order[count - 1 - passed if backward else passed]] = not rest
                         best_bins[UNLISTED] = rest and is_category[feature]
                         best_bins[MISSING] = gaps
-    return best[0], best[1], best[2]
+    return best

@@ -1,0 +1,5 @@
+"""Information-extreme classifiers (Dovbysh, Lishchynskyi and Vostotskyi 2010)."""
+
+from .method import learn
+
+__all__ = ["learn"]

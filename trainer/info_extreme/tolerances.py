@@ -1,0 +1,190 @@
+"""Find each feature's tolerance: first all at once, then one limit at a time.
+
+A tolerance is the first and the last bin inside it. One that holds every bin is idle, and its
+feature is left out of the rules.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ..binning import Binned
+from .criterion import best_balls, best_rings
+
+_MOST_PASSES = 8
+
+
+class Containers(NamedTuple):
+    worth: float
+    """The mean criterion, which is negative if some class has no working area."""
+    centres: np.ndarray
+    """For each centre and feature, whether most of its class lies inside the tolerance."""
+    radii: np.ndarray
+    within: np.ndarray
+    """For each centre, as `criterion` describes it."""
+
+
+class Tolerances:
+    def __init__(self, table: Binned, classes: np.ndarray, shares: np.ndarray, rings: bool) -> None:
+        """`shares` add up to 1 in each class. Class 0 is the base, and the centre of rings."""
+        self.table, self.classes, self.shares, self.rings = table, classes, shares, rings
+        self.class_count = int(classes.max()) + 1
+        self.cost_of_use = 0 if rings else self.class_count
+        """Beside its limits, a feature is named once in the distance from each ball's centre."""
+        self.idle = np.column_stack([np.zeros_like(table.counts), table.counts - 1])
+        self.limits = self.idle.copy()
+        self._centres = np.ones((1 if rings else self.class_count, len(self.idle)), bool)
+        self._distances = np.zeros((len(self._centres), len(classes)), np.int32)
+
+    def costs(self) -> np.ndarray:
+        """For each feature, the conditions that it prints as."""
+        sides = (self.limits != self.idle).sum(axis=1)
+        return sides + (sides > 0) * self.cost_of_use
+
+    def place(self, feature: int, low: int, high: int) -> None:
+        _place(
+            self.table.by_feature[feature], self.classes, self.shares, self.limits[feature],
+            low, high, self._centres[:, feature], self._distances,
+        )  # fmt: skip
+
+    def containers(self) -> Containers:
+        counts = _count(self._distances, self.classes, self.shares, self.class_count)
+        within = np.empty((*counts.shape[:2], counts.shape[2] + 1))
+        radii = np.arange(self.class_count)
+        worth = _fit(counts, self._apart(self._centres), within, radii)
+        return Containers(worth, self._centres.copy(), radii, within)
+
+    @staticmethod
+    def _apart(centres: np.ndarray) -> np.ndarray:
+        return (centres[:, None] != centres).sum(axis=2)
+
+    def tune(self, budget: int, price: float) -> None:
+        """Move one limit at a time while that raises the criterion by more than it costs."""
+        for _ in range(_MOST_PASSES):
+            before = self.limits.copy()
+            for feature in range(len(self.limits)):
+                self._tune_one(feature, budget, price)
+            if (self.limits == before).all():
+                return
+
+    def _tune_one(self, feature: int, budget: int, price: float) -> None:
+        low, high = self.limits[feature]
+        self.place(feature, *self.idle[feature])
+        spare = budget - self.costs().sum() - self.cost_of_use
+        counts = _count_by_bin(
+            self._distances, self.classes, self.shares, self.class_count,
+            self.table.by_feature[feature], self.table.counts[feature],
+        )  # fmt: skip
+        apart = self._apart(self._centres)
+        self.place(feature, *_best_limits(counts, apart, low, high, spare, price))
+
+
+@njit(cache=True)
+def _place(
+    codes: np.ndarray,
+    classes: np.ndarray,
+    shares: np.ndarray,
+    limits: np.ndarray,
+    low: int,
+    high: int,
+    centres: np.ndarray,
+    distances: np.ndarray,
+) -> None:
+    """Give a feature new limits, and bring the centres and the distances up to date."""
+    old_low, old_high = limits[0], limits[1]
+    if (old_low, old_high) == (low, high):
+        return
+    inside = np.zeros(classes.max() + 1)
+    for row in range(len(codes)):
+        inside[classes[row]] += shares[row] * ((low <= codes[row]) & (codes[row] <= high))
+    for centre in range(len(centres)):
+        was, now, distance = centres[centre], inside[centre] >= 0.5, distances[centre]
+        for row in range(len(codes)):
+            differed = ((old_low <= codes[row]) & (codes[row] <= old_high)) != was
+            differs = ((low <= codes[row]) & (codes[row] <= high)) != now
+            distance[row] += np.int32(differs) - np.int32(differed)
+        centres[centre] = now
+    limits[0], limits[1] = low, high
+
+
+@njit(cache=True)
+def _count(
+    distances: np.ndarray, classes: np.ndarray, shares: np.ndarray, class_count: int
+) -> np.ndarray:
+    """For each centre, class and distance, the share of the class that lies there."""
+    no_bins = np.zeros(len(classes), np.uint8)
+    return _count_by_bin(distances, classes, shares, class_count, no_bins, 1)[1]
+
+
+@njit(cache=True)
+def _count_by_bin(
+    distances: np.ndarray,
+    classes: np.ndarray,
+    shares: np.ndarray,
+    class_count: int,
+    codes: np.ndarray,
+    bins: int,
+) -> np.ndarray:
+    """The same for the rows below each bin of one feature, and last for all rows."""
+    counts = np.zeros((bins + 1, len(distances), class_count, distances.max() + 1))
+    for centre in range(len(distances)):
+        for row in range(len(codes)):
+            counts[codes[row] + 1, centre, classes[row], distances[centre, row]] += shares[row]
+    flat = counts.reshape(bins + 1, -1)
+    for code in range(bins):
+        for cell in range(flat.shape[1]):
+            flat[code + 1, cell] += flat[code, cell]
+    return counts
+
+
+@njit(cache=True)
+def _fit(counts: np.ndarray, apart: np.ndarray, within: np.ndarray, radii: np.ndarray) -> float:
+    for centre, own in np.ndindex(counts.shape[0], counts.shape[1]):
+        within[centre, own, 0] = 0.0
+        for distance in range(counts.shape[2]):
+            share = within[centre, own, distance] + counts[centre, own, distance]
+            within[centre, own, distance + 1] = share
+    return best_rings(within[0], radii) if len(counts) == 1 else best_balls(within, apart, radii)
+
+
+@njit(cache=True)
+def _worth_with(counts: np.ndarray, apart: np.ndarray, low: int, high: int) -> float:
+    """The best criterion once the feature behind `counts` has these limits."""
+    _, centres, classes, distances = counts.shape
+    moved, holds = np.zeros((centres, classes, distances + 1)), np.empty(centres, np.bool_)
+    for centre in range(centres):
+        share = counts[high + 1, centre, centre].sum() - counts[low, centre, centre].sum()
+        holds[centre] = share >= 0.5
+        for own, distance in np.ndindex(classes, distances):
+            inside = counts[high + 1, centre, own, distance] - counts[low, centre, own, distance]
+            outside = counts[-1, centre, own, distance] - inside
+            moved[centre, own, distance + 1 - holds[centre]] += inside
+            moved[centre, own, distance + holds[centre]] += outside
+    apart = apart.copy()
+    for one, other in np.ndindex(centres, centres):
+        apart[one, other] += holds[one] != holds[other]
+    within, radii = np.empty((centres, classes, distances + 2)), np.empty(classes, np.int64)
+    return _fit(moved, apart, within, radii)
+
+
+@njit(cache=True)
+def _best_limits(
+    counts: np.ndarray, apart: np.ndarray, low: int, high: int, spare: int, price: float
+) -> tuple[int, int]:
+    """The lower limit given the upper, and then the upper; or none, if they win too little."""
+    last, limits = len(counts) - 2, np.array([low, high])
+    worths = np.empty(last + 1)
+    for side in range(2):
+        worths[:] = -np.inf
+        for code in range(limits[0], last + 1) if side else range(limits[1] + 1):
+            limits[side] = code
+            sides = (limits[0] > 0) + (limits[1] < last)
+            if sides == 0 or sides <= spare:
+                worths[code] = _worth_with(counts, apart, limits[0], limits[1]) - price * sides
+        # Of limits that are equally good, the one in the middle has the most room to spare.
+        equals = np.flatnonzero(worths >= worths.max() - 1e-9)
+        limits[side] = equals[len(equals) // 2]
+    if worths.max() <= _worth_with(counts, apart, 0, last) + 1e-9:
+        return 0, last
+    return limits[0], limits[1]

@@ -1,0 +1,34 @@
+"""What a rule file makes of the rows that it was learned from."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..rulelang import RuleSet
+from ..runtime import Model
+from .features import Feature
+from .labels import Labels
+
+
+def readings(rules: RuleSet, features: Sequence[Feature]) -> np.ndarray:
+    """One row for each input. A fold may have fewer categories than the rules declare."""
+    by_name = {feature.name: feature for feature in features}
+    return np.array([_as_declared(by_name[item.name], item.categories) for item in rules.inputs])
+
+
+def _as_declared(feature: Feature, categories: Sequence[str]) -> np.ndarray:
+    if feature.categories == categories:
+        return feature.values
+    indices = np.array([*map(categories.index, feature.categories), np.nan])
+    return indices[np.nan_to_num(feature.values, nan=-1).astype(int)]
+
+
+def as_classes(rules: RuleSet, verdicts: np.ndarray, labels: Labels) -> np.ndarray:
+    """Kept verdicts may stand in another order than the table's, or be more than it has."""
+    known = {verdict: index for index, verdict in enumerate(labels.verdicts)}
+    return np.array([*(known.get(verdict, -1) for verdict in rules.verdicts), -1])[verdicts]
+
+
+def wrong_rows(rules: RuleSet, features: Sequence[Feature], labels: Labels) -> np.ndarray:
+    verdicts = Model(rules).evaluate(readings(rules, features).T).verdict
+    return as_classes(rules, verdicts, labels) != labels.classes

@@ -1,0 +1,107 @@
+"""What every learner is given, and what it hands back."""
+
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from ..rulelang import RuleSet
+from ..rulelang.model import Input, Precision
+from ..runtime import DataError
+from .binning import bin_features
+from .features import Feature
+from .gaps import Gaps
+from .labels import Labels
+from .screening import screen
+from .settings import Settings
+from .thresholds import valid_range
+
+NO_SIGNAL = "every column is constant, empty or alike in all classes"
+# No row of a sample weighs more than this many average rows; heavier ones are repeated.
+_HEAVIEST = 4
+
+
+class NothingToLearn(DataError):
+    """No column offers a single rule."""
+
+    def __init__(self, cause: str = NO_SIGNAL) -> None:
+        super().__init__(cause)
+
+    def __str__(self) -> str:
+        return f"no rule can be learned: {self.args[0]}"
+
+
+class Proposal(NamedTuple):
+    rules: RuleSet
+    too_fine: Sequence[str] = ()
+    """The columns that need float64."""
+    notes: Sequence[str] = ()
+    curves: Mapping[str, Any] = {}
+    """For the review sheet only."""
+    flaw: str | None = None
+    """Why the rules must not be used, if the method's own test of them fails."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    features: Sequence[Feature]
+    labels: Labels
+    weights: np.ndarray
+    """They add up to 1, so that the weight of the wrong rows is the error to be minimised."""
+    settings: Settings
+    random: np.random.Generator
+    like: RuleSet | None = None
+    """The rules whose inputs the features are, and whose declarations are kept."""
+
+    def only(self, kept: Iterable[int]) -> Self:
+        return replace(self, features=[self.features[index] for index in kept])
+
+    def screened(self) -> Self:
+        """Without the features that say nothing, or the same as another."""
+        classes = self.labels.classes
+        table = bin_features(self.features, self.weights, len(self.labels.verdicts))
+        kept = screen(table, classes, self.weights, Gaps(self.features, self.weights).tolls)
+        if not len(kept):
+            raise NothingToLearn
+        return self.only(kept)
+
+    def precision(self, too_fine: Collection[str]) -> Precision:
+        return self.like.precision if self.like else "float64" if too_fine else "float32"
+
+    def declare(self, used: Collection[Feature], precision: Precision) -> RuleSet:
+        """A rule file with these inputs and the verdicts, and no rules yet."""
+        inputs = tuple(self._input(f, precision) for f in self.features if f in used)
+        return RuleSet(self.settings.name, inputs, self.labels.verdicts, precision=precision)
+
+    def _input(self, feature: Feature, precision: Precision) -> Input:
+        name, column, optional = feature.name, feature.column, feature.optional
+        if feature.categories:
+            return Input(name, column, categories=feature.categories, optional=optional)
+        valid = valid_range(feature.values, precision, self.labels.one_class)
+        return Input(name, column, feature.unit, valid, optional=optional)
+
+    def sample(self, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """About `most` rows at the most, shuffled, with weights that keep each class's total.
+
+        Rare classes are kept whole and their rows repeated, so that any stretch holds some.
+        """
+        classes = self.labels.classes
+        sizes = np.bincount(classes)
+        ascending = np.sort(sizes)
+        shares = (most - np.cumsum(ascending) + ascending) // np.arange(len(sizes), 0, -1)
+        quota = max(shares.max(), 1)
+        shuffled = self.random.permutation(len(classes))
+        by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
+        rows = np.concatenate([part[:quota] for part in np.split(by_class, sizes.cumsum()[:-1])])
+        weights = self.weights[rows] * np.maximum(sizes / quota, 1)[classes[rows]]
+        copies = np.ceil(weights * len(rows) / _HEAVIEST).astype(int)
+        order = self.random.permutation(np.repeat(np.arange(len(rows)), copies))
+        return rows[order], (weights / copies)[order]
+
+
+def row_weights(classes: np.ndarray, objective: str) -> np.ndarray:
+    if objective == "accuracy":
+        return np.full(len(classes), 1 / len(classes))
+    sizes = np.bincount(classes)
+    return 1 / (sizes[classes] * np.count_nonzero(sizes))

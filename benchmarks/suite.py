@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +44,21 @@ def folds(labels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     yield from splits[:1] if len(labels) > 20_000 else splits
 
 
+def over_folds(measure: Callable[..., dict], folder: Path, names: Iterable[str]) -> pd.DataFrame:
+    """For each table, the means of `measure(X, y, train, test)`. A first run warms the caches."""
+    means = {}
+    for name in names:
+        X, y = read(folder, name)
+        if not means:
+            measure(X, y, *next(folds(y)))
+        means[name] = pd.DataFrame(measure(X, y, *split) for split in folds(y)).mean()
+    return pd.DataFrame(means).T
+
+
+def with_mean(table: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat([table, table.mean().to_frame("mean").T])
+
+
 def tuned_cart(rows: np.ndarray, labels: np.ndarray) -> Any:
     """Class-balanced, with its number of leaves chosen by inner validation."""
     tree = DecisionTreeClassifier(class_weight="balanced", random_state=0)
@@ -61,13 +76,17 @@ def path_conditions(tree: Any) -> int:
     return int((nodes.compute_node_depths() - 1)[nodes.children_left < 0].sum())
 
 
+def cart_predictions(rows: np.ndarray, labels: np.ndarray, fresh: np.ndarray) -> np.ndarray:
+    return np.unique(labels)[tuned_cart(rows, labels).predict(fresh)]
+
+
+def timed(job: Callable[[], Any]) -> tuple[Any, float]:
+    start = time.perf_counter()
+    return job(), time.perf_counter() - start
+
+
 def best_seconds(job: Callable[[], object], repeats: int = 5) -> float:
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times)
+    return min(timed(job)[1] for _ in range(repeats))
 
 
 def print_table(table: pd.DataFrame, digits: int = 3) -> None:

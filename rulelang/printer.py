@@ -2,8 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from typing import TypeAlias
 
 from .model import (
     FORMAT_VERSION,
@@ -31,11 +32,25 @@ from .model import (
 from .numbers import format_number
 from .statements import CONTINUATIONS
 
+Statement: TypeAlias = Input | Let | Term | Rule
+
 LINE_WIDTH = 100
 _QUOTED_LABELS = {"missing", "not", *CONTINUATIONS}
 
 
 def format_rules(rules: RuleSet) -> str:
+    return _format_file(rules, _for_reading)
+
+
+def format_meaning(rules: RuleSet) -> str:
+    """The text without comments: equal for two files that differ only in layout or remarks.
+
+    Delivered artifacts carry its hash, so its layout must never change.
+    """
+    return _format_file(replace(rules, comments=()), format_statement)
+
+
+def _format_file(rules: RuleSet, layout: Callable[[Statement], str]) -> str:
     settings = {
         "rulestand": str(FORMAT_VERSION),
         "model": rules.name,
@@ -54,8 +69,8 @@ def format_rules(rules: RuleSet) -> str:
     def lines(*keywords: str) -> list[tuple[str, str]]:
         return [(word, f"{word} {settings[word]}") for word in keywords if settings[word]]
 
-    def statements(items: Iterable[Input | Let | Term | Rule]) -> list[tuple[str, str]]:
-        return [(anchor_of(item), format_statement(item)) for item in items]
+    def statements(items: Iterable[Statement]) -> list[tuple[str, str]]:
+        return [(anchor_of(item), layout(item)) for item in items]
 
     sections = [
         lines("rulestand", "model", "precision"),
@@ -72,19 +87,39 @@ def format_rules(rules: RuleSet) -> str:
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def format_meaning(rules: RuleSet) -> str:
-    """The text without comments: equal for two files that differ only in layout or remarks."""
-    return format_rules(replace(rules, comments=()))
+def _for_reading(item: Statement) -> str:
+    """A long `let` goes on inside brackets: one condition of a count to a line, or a few terms."""
+    line = format_statement(item)
+    if not isinstance(item, Let) or len(line) <= LINE_WIDTH:
+        return line
+    match item.expression:
+        case Count(conditions):
+            opening, lines = "count", ",\n    ".join(map(format_condition, conditions))
+        case Call(function, (Arithmetic() as inner,)):
+            opening, lines = function, _filled(_terms(inner))
+        case Arithmetic() as whole:
+            opening, lines = "", _filled(_terms(whole))
+        case _:
+            return line
+    return f"{line.partition(' = ')[0]} = {opening}(\n    {lines}\n)"
 
 
-def anchor_of(item: Input | Let | Term | Rule) -> str:
+def _filled(pieces: list[str]) -> str:
+    lines = pieces[:1]
+    for piece in pieces[1:]:
+        fits = len(f"    {lines[-1]} {piece}") <= LINE_WIDTH
+        lines[-1:] = [f"{lines[-1]} {piece}"] if fits else [lines[-1], piece]
+    return "\n    ".join(lines)
+
+
+def anchor_of(item: Statement) -> str:
     """What ties a comment to this statement."""
     if isinstance(item, Term):
         return f"term {item.subject} {item.label}"
     return f"{'rule' if isinstance(item, Rule) else 'value'} {item.name}"
 
 
-def format_statement(item: Input | Let | Term | Rule) -> str:
+def format_statement(item: Statement) -> str:
     match item:
         case Input():
             return _format_input(item)
@@ -130,9 +165,8 @@ def format_expression(expression: Expression) -> str:
             return f"{function}({', '.join(map(format_expression, arguments))})"
         case Count(conditions):
             return f"count({', '.join(map(format_condition, conditions))})"
-        case Arithmetic(first, steps):
-            rest = (f" {operator} {_operand(operand, expression)}" for operator, operand in steps)
-            return _operand(first, expression) + "".join(rest)
+        case Arithmetic():
+            return " ".join(_terms(expression))
         case _:
             return format_number(expression)
 
@@ -181,6 +215,11 @@ def _format_rule(rule: Rule) -> str:
 def _bracketed_if_joined(condition: Condition) -> str:
     text = format_condition(condition)
     return f"({text})" if isinstance(condition, Junction) else text
+
+
+def _terms(expression: Arithmetic) -> list[str]:
+    rest = (f"{sign} {_operand(operand, expression)}" for sign, operand in expression.steps)
+    return [_operand(expression.first, expression), *rest]
 
 
 def _operand(operand: Expression, parent: Arithmetic) -> str:

@@ -52,7 +52,7 @@ class Bounds(NamedTuple):
 
 
 @njit(cache=True, inline="always")
-def shortfall_loss(lead: np.float32) -> tuple[np.float32, np.float32]:
+def _shortfall_loss(lead: np.float32) -> tuple[np.float32, np.float32]:
     """Huber's loss of what a lead lacks of the margin, and its slope."""
     lack = np.float32(MARGIN) - lead
     lack = lack if lack > _ZERO else _ZERO
@@ -122,13 +122,13 @@ def _class_losses(
         score, slope = scores[verdict], slopes[verdict]
         for row in range(count):
             weight = weights[row] if classes[row] != verdict else _ZERO
-            value, steepness = shortfall_loss(own[row] - score[row])
+            value, steepness = _shortfall_loss(own[row] - score[row])
             loss += weight * value
             slope[row] = weight * steepness
             pull[row] += slope[row]
     for row in range(count):
         slopes[classes[row], row] = -pull[row]
-    return loss
+    return float(loss)
 
 
 @_kernel
@@ -171,6 +171,31 @@ def _backward(
                 gradient[weight] += by_known * sureness / all_weights
 
 
+@njit(cache=True)
+def score_gains(
+    classes: np.ndarray,
+    weights: np.ndarray,
+    scores: np.ndarray,
+    verdict: int,
+    before: np.ndarray,
+    after: np.ndarray,
+) -> np.ndarray:
+    """What each row's loss falls by if one class's score goes from `before` to `after`."""
+    gains = np.zeros(len(classes))
+    for row in np.flatnonzero(before != after):
+        if classes[row] != verdict:
+            own = scores[classes[row], row]
+            gains[row] = (
+                _shortfall_loss(own - before[row])[0] - _shortfall_loss(own - after[row])[0]
+            )
+            continue
+        for rival in range(len(scores)):
+            if rival != verdict:
+                gains[row] += _shortfall_loss(before[row] - scores[rival, row])[0]
+                gains[row] -= _shortfall_loss(after[row] - scores[rival, row])[0]
+    return gains * weights
+
+
 @_kernel
 def steepness(wiring: Wiring, parameters: np.ndarray, toll: float, gradient: np.ndarray) -> float:
     """The charge for steep flanks, which keeps a boundary in the middle between the classes."""
@@ -181,7 +206,7 @@ def steepness(wiring: Wiring, parameters: np.ndarray, toll: float, gradient: np.
         slope = -toll * _WIDE / (width * (abs(width) + _WIDE))
         gradient[top] += slope
         gradient[foot] -= slope
-    return charge
+    return float(charge)
 
 
 @_kernel

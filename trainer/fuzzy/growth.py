@@ -9,13 +9,12 @@ from itertools import permutations
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..binning import Binned
 from ..boxes import Stakes
 from ..cuts import SEPARATION, best_cut, total
 from .course import Course
-from .descent import shortfall_loss
+from .descent import score_gains
 from .network import Network, Unit
 from .terms import TermMaker
 
@@ -88,7 +87,7 @@ class Growth:
         scores = np.array([strengths[verdicts == k].max(axis=0, initial=f) for k, f in floors])
 
         def gains(verdict: int, before: np.ndarray, after: np.ndarray) -> np.ndarray:
-            return _gains(rows.classes, rows.weights, scores, verdict, before, after)
+            return score_gains(rows.classes, rows.weights, scores, verdict, before, after)
 
         # The first rule is taken even at a loss: a model that reads nothing would pass anything.
         price = self._price(now) if units else 0.0
@@ -153,26 +152,3 @@ def _mergers(network: Network) -> Iterator[Network]:
                     for unit in network.units
                 ]
             )
-
-
-@njit(cache=True)
-def _gains(
-    classes: np.ndarray,
-    weights: np.ndarray,
-    scores: np.ndarray,
-    verdict: int,
-    before: np.ndarray,
-    after: np.ndarray,
-) -> np.ndarray:
-    """What each row's loss falls by if one class's score goes from `before` to `after`."""
-    gains = np.zeros(len(classes))
-    for row in np.flatnonzero(before != after):
-        if classes[row] != verdict:
-            own = scores[classes[row], row]
-            gains[row] = shortfall_loss(own - before[row])[0] - shortfall_loss(own - after[row])[0]
-            continue
-        for rival in range(len(scores)):
-            if rival != verdict:
-                gains[row] += shortfall_loss(before[row] - scores[rival, row])[0]
-                gains[row] -= shortfall_loss(after[row] - scores[rival, row])[0]
-    return gains * weights

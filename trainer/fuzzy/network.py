@@ -120,7 +120,7 @@ class Network:
     def bounds(self) -> Bounds:
         """Terms of one column stay in the order that they have now."""
         ranges, pairs = [], []
-        by_column: dict[int, list[tuple[float, int, Term]]] = {}
+        by_column: dict[int, list[tuple[tuple[int, float], int, Term]]] = {}
         for term in self.terms.values():
             start, corners = len(ranges), term.corners
             low, high = term.reach or (np.inf, -np.inf)

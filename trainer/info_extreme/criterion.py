@@ -1,4 +1,4 @@
-"""Kullback's criterion, and the radii of the containers that maximise it.
+"""Kullback's criterion, and the radii and limits that maximise it.
 
 A container is a ring around one shared centre, or a ball around its class's own. `within[c, d]` is
 the share of class c that lies nearer to a centre than the Hamming distance d.
@@ -47,7 +47,7 @@ def _worth(within: np.ndarray, own: int, inner: int, outer: int) -> float:
 
 
 @njit(cache=True)
-def best_rings(within: np.ndarray, radii: np.ndarray) -> float:
+def _best_rings(within: np.ndarray, radii: np.ndarray) -> float:
     """The best mean worth, with class 0 innermost. Fills in each ring's outer radius."""
     classes, farthest = len(within), within.shape[1] - 2
     if farthest < classes - 1:
@@ -69,7 +69,7 @@ def best_rings(within: np.ndarray, radii: np.ndarray) -> float:
 
 
 @njit(cache=True)
-def best_balls(within: np.ndarray, apart: np.ndarray, radii: np.ndarray) -> float:
+def _best_balls(within: np.ndarray, apart: np.ndarray, radii: np.ndarray) -> float:
     """The same for balls, with one `within` for each. None may reach another's centre."""
     classes, worths = len(within), 0.0
     for own in range(classes):
@@ -82,3 +82,64 @@ def best_balls(within: np.ndarray, apart: np.ndarray, radii: np.ndarray) -> floa
                 best, radii[own] = worth, radius
         worths += best
     return worths / classes
+
+
+@njit(cache=True)
+def fit_radii(
+    counts: np.ndarray, apart: np.ndarray, within: np.ndarray, radii: np.ndarray
+) -> float:
+    """The best mean worth, given each class's share at each distance from each centre.
+
+    `apart` holds the distances between the centres. Fills in `within` and `radii`.
+    """
+    for centre, own in np.ndindex(counts.shape[0], counts.shape[1]):
+        within[centre, own, 0] = 0.0
+        for distance in range(counts.shape[2]):
+            share = within[centre, own, distance] + counts[centre, own, distance]
+            within[centre, own, distance + 1] = share
+    return _best_rings(within[0], radii) if len(counts) == 1 else _best_balls(within, apart, radii)
+
+
+@njit(cache=True)
+def _worth_with(counts: np.ndarray, apart: np.ndarray, low: int, high: int) -> float:
+    """The best criterion once one more feature has these limits.
+
+    `counts[code]` is as for `fit_radii`, but of the rows below that bin of the feature.
+    """
+    _, centres, classes, distances = counts.shape
+    moved, holds = np.zeros((centres, classes, distances + 1)), np.empty(centres, np.bool_)
+    for centre in range(centres):
+        share = counts[high + 1, centre, centre].sum() - counts[low, centre, centre].sum()
+        holds[centre] = share >= 0.5
+        for own, distance in np.ndindex(classes, distances):
+            inside = counts[high + 1, centre, own, distance] - counts[low, centre, own, distance]
+            outside = counts[-1, centre, own, distance] - inside
+            moved[centre, own, distance + 1 - holds[centre]] += inside
+            moved[centre, own, distance + holds[centre]] += outside
+    apart = apart.copy()
+    for one, other in np.ndindex(centres, centres):
+        apart[one, other] += holds[one] != holds[other]
+    within, radii = np.empty((centres, classes, distances + 2)), np.empty(classes, np.int64)
+    return fit_radii(moved, apart, within, radii)
+
+
+@njit(cache=True)
+def best_limits(
+    counts: np.ndarray, apart: np.ndarray, low: int, high: int, spare: int, price: float
+) -> tuple[int, int]:
+    """The lower limit given the upper, and then the upper; or none, if they win too little."""
+    last, limits = len(counts) - 2, np.array([low, high])
+    worths = np.empty(last + 1)
+    for side in range(2):
+        worths[:] = -np.inf
+        for code in range(limits[0], last + 1) if side else range(limits[1] + 1):
+            limits[side] = code
+            sides = (limits[0] > 0) + (limits[1] < last)
+            if sides == 0 or sides <= spare:
+                worths[code] = _worth_with(counts, apart, limits[0], limits[1]) - price * sides
+        # Of limits that are equally good, the one in the middle has the most room to spare.
+        equals = np.flatnonzero(worths >= worths.max() - 1e-9)
+        limits[side] = equals[len(equals) // 2]
+    if worths.max() <= _worth_with(counts, apart, 0, last) + 1e-9:
+        return 0, last
+    return limits[0], limits[1]

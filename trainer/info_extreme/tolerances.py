@@ -4,13 +4,14 @@ A tolerance is the first and the last bin inside it. One that holds every bin is
 feature is left out of the rules.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit
 
 from ..binning import Binned
-from .criterion import best_balls, best_rings
+from .criterion import best_limits, fit_radii
 
 _MOST_PASSES = 8
 
@@ -52,21 +53,41 @@ class Tolerances:
         counts = _count(self._distances, self.classes, self.shares, self.class_count)
         within = np.empty((*counts.shape[:2], counts.shape[2] + 1))
         radii = np.arange(self.class_count)
-        worth = _fit(counts, self._apart(self._centres), within, radii)
+        worth = fit_radii(counts, self._apart(self._centres), within, radii)
         return Containers(worth, self._centres.copy(), radii, within)
 
     @staticmethod
     def _apart(centres: np.ndarray) -> np.ndarray:
         return (centres[:, None] != centres).sum(axis=2)
 
-    def tune(self, budget: int, price: float) -> None:
+    def place_all(self, limits: np.ndarray) -> None:
+        for feature, (low, high) in enumerate(limits):
+            self.place(feature, low, high)
+
+    def aim(self, price: float) -> float:
+        return self.containers().worth - price * int((self.limits != self.idle).sum())
+
+    def tune(self, budget: int, price: float, turns: Sequence[int]) -> None:
         """Move one limit at a time while that raises the criterion by more than it costs."""
         for _ in range(_MOST_PASSES):
             before = self.limits.copy()
-            for feature in range(len(self.limits)):
+            for feature in turns:
                 self._tune_one(feature, budget, price)
             if (self.limits == before).all():
                 return
+
+    def shake(self, budget: int, price: float, random: np.random.Generator) -> None:
+        """Upset two tolerances and tune again, to get out of a corner; undo that unless it pays."""
+        aim, before = self.aim(price), self.limits.copy()
+        for feature in random.permutation(np.flatnonzero(self.costs()))[:2]:
+            last = self.idle[feature, 1]
+            edge = random.integers(last)
+            self.place(
+                feature, *[(0, last), (0, last), (0, edge), (edge + 1, last)][random.integers(4)]
+            )
+        self.tune(budget, price, random.permutation(len(before)).tolist())
+        if self.aim(price) <= aim:
+            self.place_all(before)
 
     def _tune_one(self, feature: int, budget: int, price: float) -> None:
         low, high = self.limits[feature]
@@ -77,7 +98,7 @@ class Tolerances:
             self.table.by_feature[feature], self.table.counts[feature],
         )  # fmt: skip
         apart = self._apart(self._centres)
-        self.place(feature, *_best_limits(counts, apart, low, high, spare, price))
+        self.place(feature, *best_limits(counts, apart, low, high, spare, price))
 
 
 @njit(cache=True)
@@ -136,55 +157,3 @@ def _count_by_bin(
         for cell in range(flat.shape[1]):
             flat[code + 1, cell] += flat[code, cell]
     return counts
-
-
-@njit(cache=True)
-def _fit(counts: np.ndarray, apart: np.ndarray, within: np.ndarray, radii: np.ndarray) -> float:
-    for centre, own in np.ndindex(counts.shape[0], counts.shape[1]):
-        within[centre, own, 0] = 0.0
-        for distance in range(counts.shape[2]):
-            share = within[centre, own, distance] + counts[centre, own, distance]
-            within[centre, own, distance + 1] = share
-    return best_rings(within[0], radii) if len(counts) == 1 else best_balls(within, apart, radii)
-
-
-@njit(cache=True)
-def _worth_with(counts: np.ndarray, apart: np.ndarray, low: int, high: int) -> float:
-    """The best criterion once the feature behind `counts` has these limits."""
-    _, centres, classes, distances = counts.shape
-    moved, holds = np.zeros((centres, classes, distances + 1)), np.empty(centres, np.bool_)
-    for centre in range(centres):
-        share = counts[high + 1, centre, centre].sum() - counts[low, centre, centre].sum()
-        holds[centre] = share >= 0.5
-        for own, distance in np.ndindex(classes, distances):
-            inside = counts[high + 1, centre, own, distance] - counts[low, centre, own, distance]
-            outside = counts[-1, centre, own, distance] - inside
-            moved[centre, own, distance + 1 - holds[centre]] += inside
-            moved[centre, own, distance + holds[centre]] += outside
-    apart = apart.copy()
-    for one, other in np.ndindex(centres, centres):
-        apart[one, other] += holds[one] != holds[other]
-    within, radii = np.empty((centres, classes, distances + 2)), np.empty(classes, np.int64)
-    return _fit(moved, apart, within, radii)
-
-
-@njit(cache=True)
-def _best_limits(
-    counts: np.ndarray, apart: np.ndarray, low: int, high: int, spare: int, price: float
-) -> tuple[int, int]:
-    """The lower limit given the upper, and then the upper; or none, if they win too little."""
-    last, limits = len(counts) - 2, np.array([low, high])
-    worths = np.empty(last + 1)
-    for side in range(2):
-        worths[:] = -np.inf
-        for code in range(limits[0], last + 1) if side else range(limits[1] + 1):
-            limits[side] = code
-            sides = (limits[0] > 0) + (limits[1] < last)
-            if sides == 0 or sides <= spare:
-                worths[code] = _worth_with(counts, apart, limits[0], limits[1]) - price * sides
-        # Of limits that are equally good, the one in the middle has the most room to spare.
-        equals = np.flatnonzero(worths >= worths.max() - 1e-9)
-        limits[side] = equals[len(equals) // 2]
-    if worths.max() <= _worth_with(counts, apart, 0, last) + 1e-9:
-        return 0, last
-    return limits[0], limits[1]

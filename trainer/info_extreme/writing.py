@@ -36,7 +36,8 @@ def write_rules(
     verdicts: Sequence[str],
 ) -> Proposal:
     place = {feature: index for index, feature in enumerate(lesson.features)}
-    active = sorted(np.flatnonzero(tolerances.costs()), key=lambda i: place[columns[i].feature])
+    active: list[int] = np.flatnonzero(tolerances.costs()).tolist()
+    active.sort(key=lambda index: place[columns[index].feature])
     used, centres = [columns[index] for index in active], containers.centres[:, active]
     limits = [
         _outside(columns[index], tolerances.table.tops[index], *tolerances.limits[index])
@@ -64,7 +65,9 @@ def _outside(column: Column, tops: np.ndarray, low: int, high: int) -> Limit:
         return Limit(column.feature, NOT_AMONG if low else AMONG, categories=(column.category,))
 
     def gap_above(code: int) -> Gap:
-        return float(tops[code]), float(column.values[column.values > tops[code]].min())
+        """The readings on either side of a bin's edge."""
+        is_above = column.values > tops[code]
+        return float(column.values[~is_above].max()), float(column.values[is_above].min())
 
     gaps = tuple(gap_above(code) for code in (low - 1, high) if 0 <= code < len(tops) - 1)
     return Limit(column.feature, OUTSIDE if len(gaps) == 2 else AT_MOST if low else ABOVE, gaps)

@@ -8,7 +8,7 @@ from ..rulelang.printer import format_label, format_statement
 from .branch_free import branch_free
 from .c_bits import BitCode, PredictCode
 from .c_code import RowCode, comment
-from .c_lanes import LaneCode
+from .c_lanes import LaneCode, PickingCode
 from .c_tables import Tables
 from .program import CHECKS, Program, helpers_used
 from .rendering import fill
@@ -48,9 +48,12 @@ def _code(program: Program, tuning: Tuning, row: RowCode) -> dict[str, Any]:
     # Filling in the rest of the result would cost a controller as much as several rules.
     if tuning.controller and not is_small and program.rules.policy == "first":
         code["predict"] = PredictCode(row, steps).text(tuning.fpu)
+    flanks = row
     if not (tuning.controller or is_small):
-        lane = LaneCode(program)
-        lane.plumbing = row.plumbing
+        # Where a reading falls on a term cannot be predicted, and a PC divides faster than it
+        # recovers from a wrong guess.
+        lane, flanks = LaneCode(program), PickingCode(program)
+        lane.plumbing = flanks.plumbing = row.plumbing
         code["loops"] = lane.loops(branch_free(program, [program.answer]), program.answer)
         code["carried"] = [f"{lane.types[v.kind]} {v.name}" for v in lane.carried]
     helpers = helpers_used(steps)
@@ -63,7 +66,7 @@ def _code(program: Program, tuning: Tuning, row: RowCode) -> dict[str, Any]:
     return code | {
         "tuning": tuning,
         "comment": comment,
-        "helpers": [row.helper(helper) for helper in helpers],
+        "helpers": [(flanks if helper.steps else row).helper(helper) for helper in helpers],
         "tables": tables.facts,
         "plumbing": row.plumbing,
         "self_tests": self_test_cases(program, 4 if is_small else 8),

@@ -24,7 +24,18 @@ _CONSTANTS_PER_LOOP = 8
 _MOST_LOOPS = 32
 
 
-class LaneCode(RowCode):
+class PickingCode(RowCode):
+    """C that chooses between two values without a branch, and so computes both."""
+
+    def is_call(self, node: Operation) -> bool:
+        return node.operator == "select" or super().is_call(node)
+
+    def select(self, condition: Node, when_true: Node, when_false: Node) -> str:
+        function = "pick_real" if when_true.kind == "real" else "pick"
+        return self.call(function, *map(self.expression, (condition, when_true, when_false)))
+
+
+class LaneCode(PickingCode):
     """C for one lane of a block, from branch-free steps: nothing short-circuits."""
 
     joiners = (" & ", " | ")
@@ -75,10 +86,6 @@ class LaneCode(RowCode):
         # Compilers suspect a slip in `!a & b`, but not in `(!a) & b`.
         text = super().operand(node, exact)
         return f"({text})" if text[0] == "!" else text
-
-    def select(self, condition: Node, when_true: Node, when_false: Node) -> str:
-        function = "pick_real" if when_true.kind == "real" else "pick"
-        return self.call(function, *map(self.expression, (condition, when_true, when_false)))
 
     def reading(self, position: str) -> str:
         return f"block[{position}][lane]"

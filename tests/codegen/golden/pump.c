@@ -80,6 +80,13 @@ static inline float rounded(float product)
     return stored;
 }
 
+/* A choice without a branch. `condition` is 0 or 1. */
+static inline float pick_real(int32_t condition, float when_true, float when_false)
+{
+    const uint32_t changes = bits_of(when_true) ^ bits_of(when_false);
+    return from_bits(bits_of(when_false) ^ (changes & (0u - (uint32_t)condition)));
+}
+
 /* Some libraries for processors without a divider round tiny and huge quotients wrongly. Define
  * this as 1 or 0 to choose for yourself. */
 #ifndef PUMP_OWN_DIVISION
@@ -298,13 +305,6 @@ int32_t pump_predict(const float inputs[])
 static inline int32_t pick(int32_t condition, int32_t when_true, int32_t when_false)
 {
     return when_false ^ ((when_true ^ when_false) & -condition);
-}
-
-/* `condition` is 0 or 1. */
-static inline float pick_real(int32_t condition, float when_true, float when_false)
-{
-    const uint32_t changes = bits_of(when_true) ^ bits_of(when_false);
-    return from_bits(bits_of(when_false) ^ (changes & (0u - (uint32_t)condition)));
 }
 
 /* Every step runs for every row. The endings come last to first, so the first that applies wins. */

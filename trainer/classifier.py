@@ -104,6 +104,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = False
+        # One bit for each feature says little about a table of two columns.
+        tags.classifier_tags.poor_score = self.method == "info-extreme"
         return tags
 
     def fit(self, X: Any, y: Any = None) -> Self:

@@ -251,3 +251,47 @@ def test_retraining_on_data_that_does_not_fit(rulestand, old, new, message):
     status, _, err = rulestand("train parts.csv --label result --like old.rules -o new.rules")
     assert (status, Path("new.rules").exists()) == (2, False)
     assert message in err
+
+
+def test_an_engineers_fuzzy_rules_are_tuned_into_a_new_file(rulestand):
+    text = (
+        'rulestand 1\nmodel mine\ninput t from "Torque [Nm]"\ninput line one of a, b, c\n'
+        "term t is low = falling(30, 50)  # a guess\nterm t is high = rising(30, 50)\n"
+        "verdicts ok, leak\ndecide strongest\nrule fine: if t is low and line is not c then ok\n"
+        "rule tight: if t is high then leak\n"
+    )
+    Path("mine.rules").write_text(text)
+    command = "train parts.csv --label result --start-from mine.rules --json -o"
+    assert rulestand(command, "mine.rules")[0] == 2
+    status, out, _ = rulestand(command, "tuned.rules")
+    assert status == 0
+    assert json.loads(out)["held_out"]["balanced_accuracy"] > 0.95
+    assert "  # a guess\n" in Path("tuned.rules").read_text()
+    assert (parse_file("tuned.rules").name, Path("mine.rules").read_text()) == ("mine", text)
+
+
+@pytest.mark.parametrize("method", ["fuzzy", "info-extreme"])
+def test_every_method_can_keep_an_interface(rulestand, method):
+    assert rulestand("train parts.csv --label result --ignore serial -o old.rules")[0] == 0
+    command = f"build parts.csv --label result --like old.rules --method {method} -o out"
+    assert rulestand(command)[0] == 0
+    old, new = parse_file("old.rules"), parse_file("out/parts.rules")
+    assert interface_hash(new) == interface_hash(old)
+
+
+@pytest.mark.parametrize("command", ["train -o flat.rules", "build -o ."])
+def test_no_working_area_is_a_failed_check(rulestand, command):
+    rows = (f"{number % 2},{'abc'[number % 2 + (number % 4 == 1)]}" for number in range(90))
+    Path("flat.csv").write_text("\n".join(["x,y", *rows]))
+    status, out, _ = rulestand(f"{command} flat.csv --label y --order a,b,c")
+    assert status == 1
+    assert out.splitlines()[-1].startswith("FAILED  No working area")
+    record = json.loads(Path("flat.training.json").read_text())
+    assert record["flaw"]
+    assert not any(point["working"] for point in record["curves"]["tolerance"])
+
+
+def test_a_misspelt_order_lists_the_classes(rulestand):
+    status, _, error = rulestand("train parts.csv --label result --order ok,laek -o x.rules")
+    assert status == 2
+    assert "the classes are 'ok', 'leak'; did you mean 'leak'?" in error

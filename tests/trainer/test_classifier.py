@@ -18,7 +18,10 @@ def table(rows=600, seed=0):
     return X, np.select([X.a > 0.8, X.b > 0.6], [2, 1])
 
 
-@parametrize_with_checks([RuleClassifier()])
+@parametrize_with_checks(
+    [RuleClassifier(), RuleClassifier("fuzzy"), RuleClassifier("info-extreme")]
+)
+@pytest.mark.filterwarnings("ignore:No working area")
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 

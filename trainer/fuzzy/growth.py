@@ -19,11 +19,11 @@ from .network import Network, Unit
 from .terms import TermMaker
 
 # A condition must win this many rows' worth of the mean loss, and a little even if there is none.
-_PRICE, _LEAST_PRICE = 2.0, 0.025
+_PRICE, _LEAST_PRICE = 0.5, 0.025
 _TERM_SIZE = 0.5
 _TRIAL_STEPS, _SETTLING_STEPS, _FINAL_STEPS = 40, 60, 400
 _TRIALS = 6
-_PATIENCE = 2
+_PATIENCE = 6
 _FIRST_CERTAINTIES = (0.3, 0.6, 1.0)
 _MOST_IN_A_NEW_RULE, _MOST_IN_A_RULE = 4, 5
 # Growing past the budget and pruning back lets a late good rule replace an early weak one.

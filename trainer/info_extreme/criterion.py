@@ -50,8 +50,6 @@ def _worth(within: np.ndarray, own: int, inner: int, outer: int) -> float:
 def _best_rings(within: np.ndarray, radii: np.ndarray) -> float:
     """The best mean worth, with class 0 innermost. Fills in each ring's outer radius."""
     classes, farthest = len(within), within.shape[1] - 2
-    if farthest < classes - 1:
-        return -2 * _LOST + farthest
     best = np.full((classes, farthest + 1), -np.inf)
     before = np.zeros((classes, farthest + 1), np.int64)
     for outer in range(farthest):

@@ -148,7 +148,9 @@ def _count_by_bin(
     bins: int,
 ) -> np.ndarray:
     """The same for the rows below each bin of one feature, and last for all rows."""
-    counts = np.zeros((bins + 1, len(distances), class_count, distances.max() + 1))
+    # Each class needs a ring, even if that must stay empty.
+    reach = max(distances.max() + 1, class_count)
+    counts = np.zeros((bins + 1, len(distances), class_count, reach))
     for centre in range(len(distances)):
         for row in range(len(codes)):
             counts[codes[row] + 1, centre, classes[row], distances[centre, row]] += shares[row]

@@ -11,6 +11,7 @@ from ..lessons import Lesson, NothingToLearn, Proposal
 from ..numeric import Column, numeric_columns
 from ..screening import informativeness
 from .blurring import blurred
+from .criterion import kullback
 from .tolerances import Containers, Tolerances
 from .working_area import describe_classes, flaw_in, mean_criterion
 from .writing import write_rules
@@ -123,6 +124,10 @@ def _unblurred(start: _Start, columns: Sequence[Column], rows: np.ndarray) -> To
         replace(table, by_feature=np.array(codes)), tuned.classes, tuned.shares, tuned.rings
     )
     true.place_all(tuned.limits)
+    # Blurring fills in a clear gap between classes, and may leave a limit beside that gap.
+    true.tune(int(true.costs().sum()), 0.0, np.flatnonzero(true.costs()).tolist())
+    if true.containers().worth < kullback(0.0, 0.0) - 1e-6:
+        true.place_all(tuned.limits)
     return true
 
 

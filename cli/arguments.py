@@ -5,8 +5,10 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any, NoReturn
 
-BAD_INPUT = 2
-_METHODS = ("auto", "negative-selection", "fuzzy", "info-extreme")
+BAD_INPUT, INTERRUPTED = 2, 130
+_METHODS = ("auto", "negative-selection", "fuzzy", "info-extreme", "network")
+_SYNTHESES = "structural-parametric (the default), parametric, structural or simplification"
+_VARIANTS = "grouping (the default), clustering, fixed-part, classic or islands"
 
 
 class _Parser(ArgumentParser):
@@ -37,6 +39,15 @@ def make_parser() -> ArgumentParser:
     train = command("train", "learn a rule file from a table")
     _training(train, "FILE.rules", "the rule file to write")
 
+    select = command("select", "find the few columns that are worth measuring")
+    _data(select)
+    select.add_argument("--label", required=True, metavar="COLUMN", help="the column to predict")
+    select.add_argument("--variant", default="grouping", help=_VARIANTS)
+    select.add_argument(
+        "--cost", type=Path, metavar="FILE", help="a CSV file with each column's name and price"
+    )
+    _learning(select)
+
     run = command("run", "judge each row of a table, and print CSV")
     _rule_file(run)
     _data(run)
@@ -64,7 +75,7 @@ def make_parser() -> ArgumentParser:
     targets = command("targets", "list the controller profiles, and what is installed for them")
     targets.add_argument("profiles", nargs="*", metavar="TARGET", help="only these, or their files")
 
-    for reporting in (build, train, compile_, verify, targets):
+    for reporting in (build, train, select, compile_, verify, targets):
         reporting.add_argument("--json", action="store_true", help="report as JSON")
     return parser
 
@@ -76,18 +87,28 @@ def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
     _output(parser, output, output_help)
     add("--good", metavar="LABEL", help="the label of good parts")
     add("--one-class", action="store_true", help="learn from the good rows alone")
-    _columns(parser, "--ignore", "do not learn from this column")
-    _columns(parser, "--optional", "let this column be missing; 'seen' means all with gaps")
-    _columns(parser, "--category", "read this column as categories, even if it holds numbers")
     add("--like", type=Path, metavar="OLD.rules", help="keep this file's inputs and verdicts")
     add("--method", default="auto", help=f"{', '.join(_METHODS)} (default: auto)")
     add("--order", type=_labels, default=(), metavar="A,B,C", help="ordered classes: info-extreme")
     add("--start-from", type=Path, metavar="FILE.rules", help="tune these fuzzy rules on the data")
     add("--max-conditions", type=int, default=40, metavar="N", help="size limit (default: 40)")
-    add("--objective", default="balanced", help="balanced (the default) or accuracy")
+    add("--synthesis", help=f"for network: {_SYNTHESES}")
     add("--shrink", default="histogram", help="histogram (the default), or random as in the paper")
-    add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
     add("--name", help="the model's name (default: from the table's file name)")
+    _learning(parser)
+
+
+def _learning(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--task", help="classification (the default), or regression to predict a number")
+    _columns(parser, "--ignore", "do not learn from this column")
+    _columns(parser, "--optional", "let this column be missing; 'seen' means all with gaps")
+    _columns(parser, "--category", "read this column as categories, even if it holds numbers")
+    add("--objective", default="balanced", help="balanced (the default) or accuracy")
+    add("--max-inputs", type=int, metavar="N", help="select at most this many columns")
+    add("--generations", type=int, metavar="N", help="run each evolutionary search this long")
+    add("--time-limit", type=float, metavar="SECONDS", help="for all such searches together")
+    add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
 
 
 def _labels(text: str) -> tuple[str, ...]:

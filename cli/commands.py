@@ -4,6 +4,7 @@ import json
 import shutil
 import sys
 from argparse import Namespace
+from contextlib import AbstractContextManager
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -11,9 +12,12 @@ from typing import TYPE_CHECKING, Any
 from ..rulelang import RuleSet, parse_file
 from ..workflows.outputs import write_files
 from . import reports
+from .arguments import INTERRUPTED
 
 if TYPE_CHECKING:
     from ..targets import Verification
+    from ..trainer.settings import Settings
+    from ..workflows.tasks import Task
     from ..workflows.training import Training
 
 FAILED_CHECK = 1
@@ -28,28 +32,35 @@ def build(arguments: Namespace) -> int:
     check_budgets(profile, _budgets(arguments))
     rule_file = folder / f"{_model_name(arguments)}.rules"
     training = _train(arguments, rule_file)
-    profile.require_exact(training.rules)
+    if not training.held_out:
+        return _save(arguments, training, rule_file)
+    profile.require_exact(training.learned.rules)
     tuning = profile.tuning(arguments.optimize)
-    artifacts = artifact_files(training.rules, folder, tuning, force=arguments.force)
+    artifacts = artifact_files(training.learned.rules, folder, tuning, force=arguments.force)
     files = training.files(rule_file) | artifacts
     write_files(files)
     if not arguments.json:
         print(reports.training(training), reports.written(files), sep="\n\n", end="\n\n")
     verification = _verify(arguments, parse_file(rule_file), folder, training.table)
     facts = _training_facts(training, files) | {"verification": verification.as_json()}
-    is_good = verification.ok and not training.flaw
+    is_good = verification.ok and not training.learned.flaw
     text = reports.verification(verification) + reports.flaw(training)
     _report(arguments, facts | {"ok": is_good}, text)
     return 0 if is_good else FAILED_CHECK
 
 
 def train(arguments: Namespace) -> int:
-    training = _train(arguments, arguments.output)
-    files = training.files(arguments.output)
-    write_files(files)
-    text = f"{reports.training(training)}\n\n{reports.written(files)}{reports.flaw(training)}"
-    _report(arguments, _training_facts(training, files), text)
-    return FAILED_CHECK if training.flaw else 0
+    return _save(arguments, _train(arguments, arguments.output), arguments.output)
+
+
+def select(arguments: Namespace) -> int:
+    from ..workflows.selecting import select_columns
+
+    task, settings = _task_and_settings(vars(arguments))
+    with _announcing(task):
+        facts = select_columns(task, settings, arguments.cost)
+    _report(arguments, facts, reports.selection(facts))
+    return INTERRUPTED if facts["interrupted"] else 0
 
 
 def run(arguments: Namespace) -> int:
@@ -103,6 +114,7 @@ def targets(arguments: Namespace) -> int:
 COMMANDS = {
     "build": build,
     "train": train,
+    "select": select,
     "run": run,
     "compile": compile_,
     "verify": verify,
@@ -127,24 +139,46 @@ def _budgets(arguments: Namespace) -> dict[str, int]:
 
 
 def _train(arguments: Namespace, rule_file: Path) -> "Training":
-    from ..trainer.kernels import announcing_compilation
-    from ..trainer.settings import Settings
     from ..workflows import training
     from ..workflows.records import check_replaceable
 
-    options: dict[str, Any] = vars(arguments) | {"name": _model_name(arguments)}
-
-    def given(kind: Any) -> dict[str, Any]:
-        return {name: options[name] for name in kind.__dataclass_fields__ if name in options}
-
-    settings, task = Settings(**given(Settings)), training.Task(**given(training.Task))
+    task, settings = _task_and_settings(vars(arguments) | {"name": _model_name(arguments)})
     check_replaceable(rule_file, task.data, arguments.force)
-    _progress(f"Learning from {task.data}")
-    with announcing_compilation(lambda: _progress("Compiling the learner; only a first run does")):
+    with _announcing(task):
         result = training.train(task, settings)
     # Again, since an editor may have saved the file in the meantime.
     check_replaceable(rule_file, task.data, arguments.force)
     return result
+
+
+def _task_and_settings(options: dict[str, Any]) -> tuple["Task", "Settings"]:
+    from ..trainer.settings import Settings
+    from ..workflows.tasks import Task
+
+    def given(kind: Any) -> dict[str, Any]:
+        return {name: options[name] for name in kind.__dataclass_fields__ if name in options}
+
+    return Task(**given(Task)), Settings(**given(Settings), verbose=sys.stderr.isatty())
+
+
+def _announcing(task: "Task") -> AbstractContextManager[object]:
+    from ..trainer.kernels import announcing_compilation
+
+    _progress(f"Learning from {task.data}")
+    return announcing_compilation(lambda: _progress("Compiling the learner; only a first run does"))
+
+
+def _save(arguments: Namespace, training: "Training", rule_file: Path) -> int:
+    from ..workflows.records import free_place
+
+    files = training.files(rule_file if training.held_out else free_place(rule_file))
+    write_files(files)
+    text = f"{reports.training(training)}\n\n{reports.written(files)}{reports.flaw(training)}"
+    _report(arguments, _training_facts(training, files), text)
+    if not training.held_out:
+        print(f"Interrupted. The best model so far is in {next(iter(files))}.", file=sys.stderr)
+        return INTERRUPTED
+    return FAILED_CHECK if training.learned.flaw else 0
 
 
 def _model_name(arguments: Namespace) -> str:
@@ -157,8 +191,10 @@ def _model_name(arguments: Namespace) -> str:
 
 
 def _training_facts(training: "Training", files: dict[Path, bytes]) -> dict[str, Any]:
-    written = {"rules": str(training.rules), "files": list(map(str, files))}
-    return {"ok": not training.flaw} | training.as_json() | written
+    written = {"rules": str(training.learned.rules), "files": list(map(str, files))}
+    return (
+        {"ok": bool(training.held_out) and not training.learned.flaw} | training.as_json() | written
+    )
 
 
 def _progress(message: str) -> None:

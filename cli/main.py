@@ -5,9 +5,9 @@ import os
 import sys
 from collections.abc import Sequence
 
-from .arguments import BAD_INPUT, make_parser
+from .arguments import BAD_INPUT, INTERRUPTED, make_parser
 
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
+_PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -35,5 +35,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         print(f"{error.filename or 'rulestand'}: {error.strerror or error}", file=sys.stderr)
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
-        return _INTERRUPTED
+        return INTERRUPTED
     return BAD_INPUT

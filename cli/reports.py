@@ -13,36 +13,108 @@ if TYPE_CHECKING:
 
 _ARTIFACT_NAMES = {"c": "C", "python": "Python", "onnx": "ONNX"}
 _MOST_UNREACHED = 10
+_NOT_MEASURED = "The run was interrupted, so nothing was measured on held-out rows."
 
 
 def training(result: "Training") -> str:
-    figures, rules = result.held_out.as_json(), result.rules
+    rules, notes = result.learned.rules, result.learned.notes
+    size = _count(count_conditions(rules), "condition")
+    lines = [
+        f"{rules}",
+        f"{size}." if rules.output else f"{_count(len(rules.rules), 'rule')} with {size}.",
+        "",
+    ]
+    if result.held_out:
+        figures = result.held_out.as_json()
+        which = "each row" if figures["folds"] > 1 else "a fifth of the rows"
+        what = "Errors" if rules.output else "Error rates"
+        lines.append(f"{what} on held-out rows, with {which} judged by rules learned without it:")
+        lines += _errors(figures) if rules.output else _error_rates(figures, result.task.good)
+    else:
+        lines.append(_NOT_MEASURED)
+    return "\n".join(lines + (["", *notes] if notes else []))
+
+
+def _error_rates(figures: dict[str, Any], good: str | None) -> list[str]:
     rows: list[Sequence[str]] = [("label", "rows", "wrong", "undecided", "error rate")]
     for entry in figures["classes"]:
         counts = (f"{entry[key]:,}" for key in ("rows", "wrong", "undecided"))
         rows.append((format_label(entry["label"]), *counts, f"{entry['error_rate']:.1%}"))
-    which = "each row" if figures["folds"] > 1 else "a fifth of the rows"
-    lines = [
-        f"{rules}",
-        f"{_count(len(rules.rules), 'rule')} with {_count(count_conditions(rules), 'condition')}.",
-        "",
-        f"Error rates on held-out rows, with {which} judged by rules learned without it:",
-        *_aligned(rows),
-    ]
+    lines = _aligned(rows)
     if len(figures["classes"]) == 1:
-        lines.append("There are no bad parts here, so how many would pass is not known.")
+        return [*lines, "There are no bad parts here, so how many would pass is not known."]
+    lines.append(
+        "Balanced accuracy {balanced_accuracy:.3f}, accuracy {accuracy:.3f}.".format_map(figures)
+    )
+    if good is not None:
+        bad = figures["confusion"][1:]
+        passed = sum(verdicts[0] for verdicts in bad)
+        lines.append(f"Bad parts passed as good: {passed:,} of {sum(map(sum, bad)):,}.")
+    return lines
+
+
+def _errors(figures: dict[str, Any]) -> list[str]:
+    names = {"rms_error": "root mean square", "mean_error": "mean", "largest_error": "largest"}
+    return [
+        *_aligned([(name, _figure(figures[key], ".4g")) for key, name in names.items()]),
+        f"R² {_figure(figures['r2'])}. Undecided rows, which these figures leave out: "
+        f"{figures['undecided']:,} of {figures['rows']:,}.",
+    ]
+
+
+def selection(facts: dict[str, Any]) -> str:
+    priced, kept = facts["price"] is not None, facts["kept"]
+    price = f", at a price of {facts['price']:g} out of {facts['whole_price']:g}" if priced else ""
+    lines = [f"Kept {len(kept)} of {_count(facts['columns'], 'column')}{price}:"]
+    lines += [f"  {format_label(column)}" for column in kept]
+    lines += [
+        "",
+        "Near-duplicates, the most informative first:"
+        if facts["near_duplicates"]
+        else "No near-duplicates.",
+    ]
+    lines += [f"  {_columns(group, 20)}" for group in facts["near_duplicates"]]
+    if facts["interrupted"]:
+        lines += ["", _NOT_MEASURED]
     else:
-        scores = (f"{figures[key]:.3f}" for key in ("balanced_accuracy", "accuracy"))
-        lines.append("Balanced accuracy {}, accuracy {}.".format(*scores))
-        if result.task.good is not None:
-            bad = result.held_out.confusion[1:]
-            lines.append(f"Bad parts passed as good: {bad[:, 0].sum():,} of {bad.sum():,}.")
-    return "\n".join(lines + (["", *result.notes] if result.notes else []))
+        measure = {"r2": "R²"}.get(facts["measure"], facts["measure"].replace("_", " "))
+        rows = [("columns", measure, "undecided", "price")[: 3 + priced]]
+        for entry in facts["curve"]:
+            figures = (
+                _figure(entry["score"]),
+                f"{entry['undecided']:,}",
+                _figure(entry["price"], "g"),
+            )
+            rows.append((str(len(entry["columns"])), *figures)[: 3 + priced])
+        sets = [entry["columns"] for entry in facts["curve"]]
+        changes = ["best set found", *map(_change, [[], *sets], sets)]
+        changes = [
+            f"{c} (kept)" if s == kept else c for c, s in zip(changes, [None, *sets], strict=True)
+        ]
+        lines += ["", "On held-out rows, with the selection repeated in each fold:"]
+        lines += map("  ".join, zip(_aligned(rows), changes, strict=True))
+    return "\n".join(lines + (["", *facts["notes"]] if facts["notes"] else []))
+
+
+def _change(before: Sequence[str], after: Sequence[str]) -> str:
+    added, dropped = (
+        [c for c in one if c not in other] for one, other in ((after, before), (before, after))
+    )
+    return "; ".join(f"{sign} {_columns(c, 4)}" for sign, c in (("+", added), ("-", dropped)) if c)
+
+
+def _columns(names: Sequence[str], most: int) -> str:
+    rest = f" and {len(names) - most} more" * (len(names) > most)
+    return ", ".join(map(format_label, names[:most])) + rest
+
+
+def _figure(value: float | None, form: str = ".3f") -> str:
+    return "unknown" if value is None else format(value, form)
 
 
 def flaw(result: "Training") -> str:
     """It comes last, where no good news can hide it."""
-    return f"\n\nFAILED  {result.flaw}" if result.flaw else ""
+    return f"\n\nFAILED  {result.learned.flaw}" if result.learned.flaw else ""
 
 
 def written(files: Iterable[Path]) -> str:

@@ -5,10 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from .classifier import RuleClassifier
+    from .evolution import compare_runs
+    from .regressor import RuleRegressor
+    from .selector import FeatureSelector
     from .trees import from_sklearn
 
-__all__ = ["RuleClassifier", "from_sklearn"]
-_MODULES = {"RuleClassifier": ".classifier", "from_sklearn": ".trees"}
+__all__ = ["FeatureSelector", "RuleClassifier", "RuleRegressor", "compare_runs", "from_sklearn"]
+_MODULES = {
+    "FeatureSelector": ".selector",
+    "RuleClassifier": ".classifier",
+    "RuleRegressor": ".regressor",
+    "compare_runs": ".evolution",
+    "from_sklearn": ".trees",
+}
 
 
 def __getattr__(name: str) -> Any:

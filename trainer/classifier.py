@@ -8,13 +8,12 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin
 from sklearn.utils import column_or_1d
-from sklearn.utils.multiclass import check_classification_targets
 
 from ..rulelang import UNDECIDED, RuleSet, parse_file
 from ..rulelang.errors import listing
 from ..runtime import DataError
-from ..runtime.cells import is_blank, label_text
-from .estimators import Columns, RuleEstimator
+from ..runtime.cells import label_text
+from .estimators import Columns, RuleEstimator, encode_labels
 from .fuzzy import require_fuzzy
 from .interface import as_old_verdicts, features_like, sound_rows
 from .labels import Labels, rank_labels
@@ -28,8 +27,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
 
     Parameters
     ----------
-    method : "auto", "negative-selection", "fuzzy" or "info-extreme"
-        "auto" is negative selection, unless `order` or `start_from` calls for another.
+    method : "auto", "negative-selection", "fuzzy", "info-extreme" or "network"
+        "auto" is negative selection, unless another parameter calls for a method.
     max_conditions : int
         The most conditions that the text may hold.
     objective : "balanced" or "accuracy"
@@ -51,6 +50,14 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         For "info-extreme": all classes from one end of their scale to the other.
     start_from : path or RuleSet, optional
         For "fuzzy": rules to tune, in place of learning new ones.
+    synthesis : "structural-parametric", "parametric", "structural" or "simplification", optional
+        For "network": what the search varies. The first is the default.
+    max_inputs : int, optional
+        Select at most this many columns before learning, as `FeatureSelector` does.
+    generations, time_limit : int and float, optional
+        For "network" and `max_inputs`: how many generations to run, and the most seconds to take.
+    verbose : bool
+        Show a progress bar while such a search runs.
     name : str
         The model's name in the text.
     random_state : int, RandomState or None
@@ -65,6 +72,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         What the learner has to say about gaps, precision and unwatched columns.
     curves_ : dict
         What the method recorded while it searched, such as the criterion against the tolerance.
+    alternatives_ : list of RuleSet
+        The other structures that the structural synthesis found, best first.
     classes_, undecided_label_, n_features_in_, feature_names_in_
     """
 
@@ -83,6 +92,11 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         min_generality: float = 0.1,
         order: Sequence[Any] | None = None,
         start_from: str | PathLike[str] | RuleSet | None = None,
+        synthesis: str | None = None,
+        max_inputs: int | None = None,
+        generations: int | None = None,
+        time_limit: float | None = None,
+        verbose: bool = False,
         name: str = "model",
         random_state: Any = 0,
     ) -> None:
@@ -98,6 +112,11 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         self.min_generality = min_generality
         self.order = order
         self.start_from = start_from
+        self.synthesis = synthesis
+        self.max_inputs = max_inputs
+        self.generations = generations
+        self.time_limit = time_limit
+        self.verbose = verbose
         self.name = name
         self.random_state = random_state
 
@@ -173,20 +192,3 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         self.classes_ = np.sort(self._verdict_labels)
         if self.undecided_label_ in self.classes_.tolist():
             raise DataError(f"undecided_label {self.undecided_label_!r} is one of the classes")
-
-
-def encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The sorted labels and each row's index among them. Sorting every row's text is slow."""
-    cells = y.tolist()
-    distinct = set(cells)
-    if any(map(is_blank, distinct)):
-        row = next(row for row, cell in enumerate(cells) if is_blank(cell))
-        raise DataError(f"Input y contains NaN or an empty label, first in row {row}")
-    if y.dtype.kind == "f" and np.isinf(y).any():
-        raise DataError("Input y contains infinity")
-    if len({isinstance(label, str) for label in distinct}) > 1:
-        raise DataError("the labels mix text and numbers; convert them to one type")
-    classes = np.array(sorted(distinct), y.dtype)
-    check_classification_targets(np.tile(classes, 2))
-    index = {label: code for code, label in enumerate(classes.tolist())}
-    return classes, np.fromiter(map(index.__getitem__, cells), int, len(cells))

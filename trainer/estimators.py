@@ -7,14 +7,18 @@ from typing import Any, TypeAlias
 import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_consistent_length, check_random_state
+from sklearn.utils import check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..rulelang import count_conditions
 from ..runtime import DataError, Model
-from ..runtime.columns import column_names
+from ..runtime.cells import is_blank
+from ..runtime.columns import as_cells, column_names, read_numbers
 from ..runtime.model import Results
+from .evolution import INTERRUPTED
 from .features import Feature, read_features
+from .labels import Labels, number_labels
 from .lessons import Proposal
 from .settings import Settings
 
@@ -74,14 +78,53 @@ class TableEstimator(BaseEstimator):
         return read_features(columns, optional)
 
 
+def encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted labels and each row's index among them. Sorting every row's text is slow."""
+    cells = y.tolist()
+    distinct = set(cells)
+    if any(map(is_blank, distinct)):
+        row = next(row for row, cell in enumerate(cells) if is_blank(cell))
+        raise DataError(f"Input y contains NaN or an empty label, first in row {row}")
+    if y.dtype.kind == "f" and np.isinf(y).any():
+        raise DataError("Input y contains infinity")
+    if len({isinstance(label, str) for label in distinct}) > 1:
+        raise DataError("the labels mix text and numbers; convert them to one type")
+    classes = np.array(sorted(distinct), y.dtype)
+    if classes.dtype.kind == "f" and (classes % 1).any():
+        message = "Unknown label type: continuous. The labels are fractions, not classes"
+        raise DataError(f"{message}; RuleRegressor learns numbers, by regression")
+    check_classification_targets(np.tile(classes, 2))
+    index = {label: code for code, label in enumerate(classes.tolist())}
+    return classes, np.fromiter(map(index.__getitem__, cells), int, len(cells))
+
+
+def warn_if_interrupted(interrupted: bool) -> None:
+    if interrupted:
+        warnings.warn(INTERRUPTED, ConvergenceWarning, stacklevel=4)
+
+
+def read_target(y: Any) -> Labels:
+    """The numbers that a regression learns."""
+    if y is None:
+        raise DataError("a regression requires y to be passed, but the target y is None")
+    numbers = read_numbers(as_cells(column_or_1d(y, warn=True))).astype(float)
+    if not np.isfinite(numbers).all():
+        row = np.isfinite(numbers).argmin()
+        raise DataError(f"Input y contains NaN, infinity or text, first in row {row}")
+    name = getattr(y, "name", None)
+    return number_labels(numbers, name if isinstance(name, str) and name else "y")
+
+
 class RuleEstimator(TableEstimator):
     """Predicts by evaluating the text that it learned."""
 
     def _keep(self, learned: Proposal) -> None:
         self.rules_, self.curves_ = learned.rules, dict(learned.curves)
         self.notes_ = [*learned.notes, *filter(None, [learned.flaw])]
+        self.alternatives_ = list(learned.alternatives)
         self.n_conditions_ = count_conditions(self.rules_)
         self._model = Model(self.rules_)
+        warn_if_interrupted(INTERRUPTED in learned.notes)
         if learned.flaw:
             warnings.warn(learned.flaw, ConvergenceWarning, stacklevel=3)
 

@@ -1,6 +1,7 @@
 """A column with gaps leaves rows undecided whatever the rules say, so it must earn its place."""
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
@@ -26,6 +27,20 @@ class Gaps:
         self._undecided = [feature.undecided_rows() for feature in features]
         self.tolls = np.array([total(weights, rows) for rows in self._undecided])
         """For each feature, the weight of the rows that using it leaves undecided."""
+
+    def lost(self, used: np.ndarray) -> np.ndarray:
+        """For each row of bits, the weight of the rows that those features leave undecided."""
+        if not self.tolls.any():
+            return np.zeros(len(used))
+        return (used[:, self.tolls > 0] @ self._patterns[0] > 0) @ self._patterns[1]
+
+    @cached_property
+    def _patterns(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each way in which gaps fall together in a row, and the weight of those rows."""
+        undecided = np.array([self._undecided[index] for index in np.flatnonzero(self.tolls)])
+        rows = undecided.any(axis=0)
+        patterns, which = np.unique(undecided[:, rows], axis=1, return_inverse=True)
+        return patterns.astype(np.float32), np.bincount(which.ravel(), self._weights[rows])
 
     def best(
         self,

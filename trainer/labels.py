@@ -1,13 +1,18 @@
 """A table's labels as verdicts, from best to worst."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+import math
+from collections.abc import Collection, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..rulelang import UNDECIDED
 from ..rulelang.errors import listing, suggest
 from ..runtime import DataError
+from ..runtime.cells import read_number
+
+_BANDS = 8
+_MOST_NUMBERED_CLASSES = 20
 
 
 class Labels(NamedTuple):
@@ -16,9 +21,42 @@ class Labels(NamedTuple):
     """Each row's index in `verdicts`."""
     one_class: bool = False
     """Whether only the good rows, class 0, are learned from."""
+    numbers: np.ndarray | None = None
+    """What a regression learns. It has no verdicts, and its classes are bands of these."""
+    output: str = ""
+    """The column that they come from."""
+
+    @property
+    def class_count(self) -> int:
+        return len(self.verdicts) or _BANDS
+
+    def folds(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """Each row's fold. Dealt out class by class, which also serves the smallest of classes."""
+        shuffled = random.permutation(len(self.classes))
+        fold_of = np.empty(len(shuffled), int)
+        dealt = shuffled[np.argsort(self.classes[shuffled], kind="stable")]
+        fold_of[dealt] = np.arange(len(dealt)) % count
+        return fold_of
 
     def rows(self, chosen: np.ndarray) -> "Labels":
-        return self._replace(classes=self.classes[chosen])
+        numbers = None if self.numbers is None else self.numbers[chosen]
+        return self._replace(classes=self.classes[chosen], numbers=numbers)
+
+
+def is_measured(labels: Collection[Any]) -> bool:
+    """Whether these different labels are too many numbers to be taken for classes unasked."""
+    numbers = sum(math.isfinite(read_number(label)) for label in labels)
+    return numbers > max(_MOST_NUMBERED_CLASSES, len(labels) / 2)
+
+
+def number_labels(numbers: np.ndarray, output: str) -> Labels:
+    if len(numbers) < 2 or numbers.min() == numbers.max():
+        held = "1 sample" if len(numbers) == 1 else "the same number in every row"
+        raise DataError(f"{output!r} holds {held}, so there is nothing to learn")
+    edges = np.quantile(numbers, np.arange(1, _BANDS) / _BANDS, method="lower")
+    # Or a number that most rows share could put all of them into one band.
+    bands = np.searchsorted(edges, numbers, "left" if edges[0] < numbers.max() else "right")
+    return Labels((), np.unique(bands, return_inverse=True)[1], numbers=numbers, output=output)
 
 
 def rank_labels(

@@ -10,16 +10,16 @@ import numpy as np
 from ..rulelang import RuleSet, RulestandError, parse
 from ..rulelang.errors import listing
 from ..rulelang.model import Comment
-from ..runtime import DataError
-from . import fuzzy, info_extreme, negative_selection
+from . import fuzzy, info_extreme, negative_selection, network
+from .evolution import INTERRUPTED, remarks_on, watching
 from .features import Feature, listed
 from .gaps import Attempt, Gaps
 from .interface import with_interface
 from .judging import wrong_rows
-from .labels import Labels, check_order
-from .lessons import Lesson, NothingToLearn, Proposal, row_weights
+from .labels import Labels
+from .lessons import Lesson, NothingToLearn, Proposal, make_lesson
+from .selection import select
 from .settings import Settings
-from .strays import without_strays
 
 Learner = Callable[[Lesson], Proposal]
 
@@ -64,6 +64,7 @@ _METHODS = {
     "negative-selection": _Method(negative_selection.learn, "negative selection"),
     "fuzzy": _Method(_minding_gaps(fuzzy.learn), "a neuro-fuzzy network"),
     "info-extreme": _Method(_minding_gaps(info_extreme.learn), "the information criterion", True),
+    "network": _Method(network.learn, "evolving a network", True),
 }
 
 
@@ -76,22 +77,31 @@ def learn(
     if like and method.writes_arithmetic:
         # The kept declarations cannot be given defaults, so a gap leaves the part undecided.
         features = [replace(feature, optional=False) for feature in features]
-    lesson = _lesson(features, labels, settings, like)
-    proposal = method.learner(lesson)
+    lesson = make_lesson(features, labels, settings, like)
+    with watching(settings.verbose, settings.searches) as watch:
+        proposal = _after_selection(method.learner, lesson)
     origin = f"{len(lesson.weights):,} {'good' if labels.one_class else 'labelled'} parts"
+    cut_short = [INTERRUPTED] * watch.interrupted
     remarks = [f"Learned by {method.title} from {origin}.", *wrap(proposal.flaw or "", 98)]
-    headings = tuple(Comment("rulestand", f"# {remark}") for remark in remarks)
-    rules = replace(proposal.rules, comments=headings + proposal.rules.comments)
-    rules = with_interface(rules, like) if like else rules
-    return proposal._replace(rules=_reread(rules), notes=list(_notes(proposal, lesson)))
+    headings = tuple(Comment("rulestand", f"# {remark}") for remark in remarks + cut_short)
+
+    def finished(rules: RuleSet) -> RuleSet:
+        rules = replace(rules, comments=headings + rules.comments)
+        return _reread(with_interface(rules, like) if like else rules)
+
+    return proposal._replace(
+        rules=finished(proposal.rules),
+        notes=[*_notes(proposal, lesson), *cut_short],
+        alternatives=list(map(finished, proposal.alternatives)),
+    )
 
 
 @np.errstate(all="ignore")
 def tune(features: Sequence[Feature], labels: Labels, settings: Settings, old: RuleSet) -> Proposal:
     """The old fuzzy rules with new numbers. The features are their inputs."""
-    if settings.method not in ("auto", "fuzzy") or settings.order:
+    if settings.method not in ("auto", "fuzzy") or settings.implied_method:
         raise RulestandError(f"only fuzzy starts from given rules, not {settings.chosen_method}")
-    lesson = _lesson(features, labels, replace(settings, method="fuzzy"), old)
+    lesson = make_lesson(features, labels, replace(settings, method="fuzzy"), old)
     proposal = fuzzy.tune(lesson)
     comments = [comment for comment in old.comments if not comment.text.startswith(_TUNED)]
     comments.append(Comment("rulestand", f"{_TUNED} {len(lesson.weights):,} labelled parts."))
@@ -100,28 +110,23 @@ def tune(features: Sequence[Feature], labels: Labels, settings: Settings, old: R
     return proposal._replace(rules=_reread(rules))
 
 
+def _after_selection(learner: Learner, lesson: Lesson) -> Proposal:
+    settings = lesson.settings
+    if len(lesson.features) <= (settings.max_inputs or len(lesson.features)):
+        return learner(lesson)
+    if settings.time_limit and settings.chosen_method == "network":
+        lesson = replace(lesson, settings=replace(settings, time_limit=settings.time_limit / 2))
+    found = select(lesson)
+    proposal = learner(found.lesson.only(np.flatnonzero(found.kept)))
+    kept = found.columns(found.kept)
+    note = f"Selection kept {len(kept)} of {len(lesson.features)} columns: {listing(kept)}."
+    curves = {"selected": kept, "selection_search": found.search, **proposal.curves}
+    return proposal._replace(notes=[note, *proposal.notes], curves=curves)
+
+
 def _reread(rules: RuleSet) -> RuleSet:
     """Parsed from its own text, so that what is scored is exactly what a reviewer reads."""
     return parse(str(rules))
-
-
-def _lesson(
-    features: Sequence[Feature], labels: Labels, settings: Settings, like: RuleSet | None
-) -> Lesson:
-    if labels.one_class and settings.chosen_method != "negative-selection":
-        message = f"{settings.chosen_method} needs labelled defects"
-        raise DataError(f"{message}; only negative-selection learns from good parts alone")
-    if settings.order:
-        check_order(settings.order, labels.verdicts)
-    if labels.one_class:
-        good = labels.classes == 0
-        features, labels = [feature.rows(good) for feature in features], labels.rows(good)
-    elif labels.classes.min() == labels.classes.max():
-        raise NothingToLearn("the rows are all of one class")
-    if like is None:
-        features = [without_strays(feature, labels.classes) for feature in features]
-    weights = row_weights(labels.classes, settings.objective)
-    return Lesson(features, labels, weights, settings, np.random.default_rng(settings.seed), like)
 
 
 def _notes(proposal: Proposal, lesson: Lesson) -> Iterator[str]:
@@ -139,6 +144,7 @@ def _notes(proposal: Proposal, lesson: Lesson) -> Iterator[str]:
     if broken := [feature for feature in features if np.isinf(feature.values).any()]:
         yield f"Text and stray extremes in {listed(broken)} count as a broken sensor."
     yield from proposal.notes
+    yield from remarks_on(proposal.curves)
     if proposal.too_fine and not lesson.like:
         columns = listing(proposal.too_fine)
         yield f"The rules use float64: float32 would merge readings of {columns}."

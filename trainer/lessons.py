@@ -12,9 +12,10 @@ from ..runtime import DataError
 from .binning import bin_features
 from .features import Feature
 from .gaps import Gaps
-from .labels import Labels
-from .screening import screen
+from .labels import Labels, check_order
+from .screening import informativeness, screen
 from .settings import Settings
+from .strays import without_strays
 from .thresholds import valid_range
 
 NO_SIGNAL = "every column is constant, empty or alike in all classes"
@@ -41,6 +42,7 @@ class Proposal(NamedTuple):
     """For the review sheet only."""
     flaw: str | None = None
     """Why the rules must not be used, if the method's own test of them fails."""
+    alternatives: Sequence[RuleSet] = ()
 
 
 @dataclass(frozen=True)
@@ -60,11 +62,17 @@ class Lesson:
     def screened(self) -> Self:
         """Without the features that say nothing, or the same as another."""
         classes = self.labels.classes
-        table = bin_features(self.features, self.weights, len(self.labels.verdicts))
+        table = bin_features(self.features, self.weights, self.labels.class_count)
         kept = screen(table, classes, self.weights, Gaps(self.features, self.weights).tolls)
         if not len(kept):
             raise NothingToLearn
         return self.only(kept)
+
+    def merits(self) -> np.ndarray:
+        """Each feature's own information gain, as a share of the best one's."""
+        table = bin_features(self.features, self.weights, self.labels.class_count)
+        gains = informativeness(table, self.labels.classes, self.weights).clip(0)
+        return gains / (gains.max() or 1.0)
 
     def precision(self, too_fine: Collection[str]) -> Precision:
         return self.like.precision if self.like else "float64" if too_fine else "float32"
@@ -98,6 +106,28 @@ class Lesson:
         copies = np.ceil(weights * len(rows) / _HEAVIEST).astype(int)
         order = self.random.permutation(np.repeat(np.arange(len(rows)), copies))
         return rows[order], (weights / copies)[order]
+
+
+def make_lesson(
+    features: Sequence[Feature], labels: Labels, settings: Settings, like: RuleSet | None = None
+) -> Lesson:
+    if labels.one_class and settings.chosen_method != "negative-selection":
+        message = f"{settings.chosen_method} needs labelled defects"
+        raise DataError(f"{message}; only negative-selection learns from good parts alone")
+    if settings.max_inputs and (like or labels.one_class):
+        cause = "the old inputs are all kept" if like else "that needs labelled defects"
+        raise DataError(f"max_inputs cannot select among the columns, since {cause}")
+    if settings.order:
+        check_order(settings.order, labels.verdicts)
+    if labels.one_class:
+        good = labels.classes == 0
+        features, labels = [feature.rows(good) for feature in features], labels.rows(good)
+    elif labels.classes.min() == labels.classes.max():
+        raise NothingToLearn("the rows are all of one class")
+    if like is None:
+        features = [without_strays(feature, labels.classes) for feature in features]
+    weights = row_weights(labels.classes, settings.objective if labels.verdicts else "accuracy")
+    return Lesson(features, labels, weights, settings, np.random.default_rng(settings.seed), like)
 
 
 def row_weights(classes: np.ndarray, objective: str) -> np.ndarray:

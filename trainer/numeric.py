@@ -21,6 +21,13 @@ class Column(NamedTuple):
     """If there is one, the values are 1 for that category and 0 for the others."""
     values: np.ndarray
 
+    def readings_in(self, other: Feature) -> np.ndarray:
+        """The same column for other rows of the feature, which may have other categories."""
+        if self.category is None:
+            return np.where(np.isfinite(other.values), other.values, _usual(self.feature))
+        wanted = self.feature.categories[self.category]
+        return np.isin(other.values, np.flatnonzero(np.array(other.categories) == wanted)) * 1.0
+
     def as_feature(self, rows: np.ndarray) -> Feature:
         return Feature(self.feature.column, self.feature.name, None, self.values[rows])
 

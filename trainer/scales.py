@@ -26,6 +26,12 @@ class Scale(NamedTuple):
         spread = (high / 4 - low / 4) or (ordered[-1] / 4 - ordered[0] / 4) or 1.0
         return cls(float(centre), float(spread))
 
+    @classmethod
+    def bounded(cls, values: np.ndarray) -> Self:
+        """Wide enough that no reading lies more than a hundred spreads out."""
+        centre, spread = cls.of(values)
+        return cls(centre, max(spread, float(abs(values / 100 - centre / 100).max())))
+
     def standard(self, values: np.ndarray | float) -> np.ndarray:
         """NaN for a reading that is missing or broken."""
         scaled = np.divide(values, self.spread) - self.centre / self.spread

@@ -1,5 +1,6 @@
 """What a user can choose about learning."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
 
@@ -7,7 +8,10 @@ from ..rulelang import RulestandError
 from ..rulelang.errors import listing
 
 CHOICES = {
-    "method": ("auto", "negative-selection", "fuzzy", "info-extreme"),
+    "method": ("auto", "negative-selection", "fuzzy", "info-extreme", "network"),
+    "task": (None, "classification", "regression"),
+    "synthesis": (None, "structural-parametric", "parametric", "structural", "simplification"),
+    "variant": ("grouping", "clustering", "fixed-part", "classic", "islands"),
     "objective": ("balanced", "accuracy"),
     "shrink": ("histogram", "random"),
     "generality": ("mean", "volume"),
@@ -25,20 +29,32 @@ class Settings:
     generality: str = "mean"
     min_generality: float = 0.1
     order: tuple[str, ...] = ()
+    task: str | None = None
+    synthesis: str | None = None
+    variant: str = "grouping"
+    max_inputs: int | None = None
+    generations: int | None = None
+    time_limit: float | None = None
+    verbose: bool = False
     name: str = "model"
     seed: int = 0
 
     def __post_init__(self) -> None:
         for field, allowed in CHOICES.items():
-            self._require(field, getattr(self, field) in allowed, f"one of {listing(allowed)}")
-        for field, least in (("max_conditions", 1), ("seed", 0)):
+            named = listing(filter(None, allowed))
+            self._require(field, getattr(self, field) in allowed, f"one of {named}")
+        limits = [(f, 1) for f in ("max_inputs", "generations") if getattr(self, f) is not None]
+        for field, least in (("max_conditions", 1), ("seed", 0), *limits):
             is_whole = isinstance(getattr(self, field), Integral)
             self._require(field, is_whole and getattr(self, field) >= least, f"{least} or more")
         self._require("max_conditions", self.max_conditions <= 10**6, "a million or fewer")
         least = self.min_generality
         self._require("min_generality", isinstance(least, Real) and 0 <= least <= 1, "from 0 to 1")
-        if self.order and self.chosen_method != "info-extreme":
-            raise RulestandError(f"an order of classes is for info-extreme, not for {self.method}")
+        seconds = 1 if self.time_limit is None else self.time_limit
+        self._require("time_limit", isinstance(seconds, Real) and seconds > 0, "seconds above 0")
+        for option, method in self._calls():
+            if method != self.chosen_method:
+                raise RulestandError(f"{option} is for {method}, not for {self.chosen_method}")
         is_name = isinstance(self.name, str) and self.name.isidentifier()
         self._require("name", is_name, "letters, digits and '_', with no digit first")
 
@@ -46,7 +62,25 @@ class Settings:
     def chosen_method(self) -> str:
         if self.method != "auto":
             return self.method
-        return "info-extreme" if self.order else "negative-selection"
+        return self.implied_method or "negative-selection"
+
+    @property
+    def implied_method(self) -> str | None:
+        return next((method for _, method in self._calls()), None)
+
+    @property
+    def searches(self) -> bool:
+        """Whether an evolutionary search takes part, which Ctrl-C ends early."""
+        return self.chosen_method == "network" or self.max_inputs is not None
+
+    def _calls(self) -> Iterator[tuple[str, str]]:
+        """The options given that only one method has, each with that method."""
+        if self.task == "regression":
+            yield "regression", "network"
+        if self.synthesis:
+            yield "a synthesis", "network"
+        if self.order:
+            yield "an order of classes", "info-extreme"
 
     def _require(self, field: str, holds: object, allowed: str) -> None:
         if not holds:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from ..runtime import Model
 from ..runtime.tables import Table
+from ..trainer.evolution import watching
 from ..trainer.features import Feature
 from ..trainer.judging import as_classes
 from ..trainer.labels import Labels
 from ..trainer.lessons import NothingToLearn, Proposal
+from ..trainer.settings import Settings
 
 FOLDS = 5
 # A fifth of this many rows measures well enough, and the other folds would only take time.
@@ -20,7 +22,7 @@ _ROWS_FOR_ONE_FOLD = 100_000
 
 
 @dataclass(frozen=True)
-class HeldOut:
+class HeldOutVerdicts:
     verdicts: tuple[str, ...]
     confusion: np.ndarray
     """Rows are true labels and columns verdicts; the last column is undecided."""
@@ -32,6 +34,7 @@ class HeldOut:
         return {
             "folds": self.folds,
             "rows": int(sizes.sum()),
+            "undecided": int(self.confusion[:, -1].sum()),
             "accuracy": float(right.sum() / sizes.sum()),
             "balanced_accuracy": float(np.mean(right[present] / sizes[present])),
             "classes": [
@@ -48,29 +51,85 @@ class HeldOut:
         }
 
 
+@dataclass(frozen=True)
+class HeldOutNumbers:
+    true: np.ndarray
+    predicted: np.ndarray
+    """NaN where a row is undecided."""
+    folds: int
+
+    def as_json(self) -> dict[str, Any]:
+        decided = ~np.isnan(self.predicted)
+        counts = {"folds": self.folds, "rows": len(decided), "undecided": int(np.sum(~decided))}
+        if not decided.any():
+            return counts | dict.fromkeys(("r2", "rms_error", "mean_error", "largest_error"))
+        # In this unit no square can overflow.
+        unit = float(abs(self.true).max()) or 1.0
+        true = self.true[decided] / unit
+        errors = abs(self.predicted[decided] / unit - true)
+        return counts | {
+            "r2": float(1 - np.mean(errors**2) / true.var()) if true.var() else None,
+            "rms_error": float(np.mean(errors**2) ** 0.5) * unit,
+            "mean_error": float(errors.mean()) * unit,
+            "largest_error": float(errors.max()) * unit,
+        }
+
+
+HeldOut: TypeAlias = HeldOutVerdicts | HeldOutNumbers
+
+
+def for_each_run(settings: Settings, labels: Labels) -> Settings:
+    """The whole table and each fold get equal time, so that the folds measure what is shipped."""
+    runs = 1 + _fold_count(labels)
+    return replace(settings, time_limit=settings.time_limit and settings.time_limit / runs)
+
+
+def _fold_count(labels: Labels) -> int:
+    rows = len(labels.classes)
+    return 1 if rows > _ROWS_FOR_ONE_FOLD else min(FOLDS, rows)
+
+
+def over_folds(
+    labels: Labels, seed: int, judges: int, predict: Callable[[np.ndarray], Any]
+) -> list[HeldOut] | None:
+    """`predict` gives each judge's classes or numbers for the rows that it is to keep out.
+
+    The result is None if Ctrl-C came before the end.
+    """
+    fold_of, folds = labels.folds(FOLDS, np.random.default_rng(seed)), _fold_count(labels)
+    predicted = np.full((judges, len(fold_of)), -1 if labels.verdicts else np.nan)
+    with watching(searches=False) as watch:
+        for fold in range(folds):
+            if not watch.interrupted:
+                watch.stage, held = f"Fold {fold + 1} of {folds}: ", fold_of == fold
+                with suppress(NothingToLearn):
+                    predicted[:, held] = predict(held)
+    judged = fold_of < folds
+    scores = [_scored(labels.rows(judged), each[judged], folds) for each in predicted]
+    return None if watch.interrupted else scores
+
+
+def _scored(labels: Labels, predicted: np.ndarray, folds: int) -> HeldOut:
+    if labels.numbers is not None:
+        return HeldOutNumbers(labels.numbers, predicted, folds)
+    confusion = np.zeros((len(labels.verdicts), len(labels.verdicts) + 1), int)
+    np.add.at(confusion, (labels.classes, predicted), 1)
+    return HeldOutVerdicts(labels.verdicts, confusion, folds)
+
+
 def cross_validate(
     table: Table,
     features: Sequence[Feature],
     labels: Labels,
     teach: Callable[[Sequence[Feature], Labels], Proposal],
     seed: int,
-) -> HeldOut:
+) -> HeldOut | None:
     """Each row is judged, from its own cells, by rules learned from the other folds."""
-    classes, count = labels.classes, len(labels.verdicts)
-    shuffled = np.random.default_rng(seed).permutation(len(classes))
-    # Dealt out class by class, which also serves a class with fewer rows than there are folds.
-    fold_of = np.empty(len(classes), int)
-    fold_of[shuffled[np.argsort(classes[shuffled], kind="stable")]] = (
-        np.arange(len(classes)) % FOLDS
-    )
-    confusion = np.zeros((count, count + 1), int)
-    folds = 1 if len(classes) > _ROWS_FOR_ONE_FOLD else min(FOLDS, len(classes))
-    for fold in range(folds):
-        held = fold_of == fold
-        verdicts = np.full(held.sum(), -1)
-        with suppress(NothingToLearn):
-            rules = teach([f.rows(~held) for f in features], labels.rows(~held)).rules
-            cells = {item.column: table[item.column][held] for item in rules.inputs}
-            verdicts = as_classes(rules, Model(rules).evaluate(cells).verdict, labels)
-        np.add.at(confusion, (classes[held], verdicts), 1)
-    return HeldOut(labels.verdicts, confusion, folds)
+
+    def predict(held: np.ndarray) -> np.ndarray:
+        rules = teach([f.rows(~held) for f in features], labels.rows(~held)).rules
+        results = Model(rules).evaluate({i.column: table[i.column][held] for i in rules.inputs})
+        return results.scores[:, 0] if rules.output else as_classes(rules, results.verdict, labels)
+
+    scores = over_folds(labels, seed, 1, predict)
+    return scores[0] if scores else None

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from itertools import chain, count
 from pathlib import Path
 
 from ..rulelang import RulestandError
@@ -30,6 +31,14 @@ def check_replaceable(rule_file: Path, data: Path, force: bool) -> None:
     if not force and not _is_as_learned(rule_file):
         message = f"{rule_file} was written or edited by hand"
         raise RulestandError(f"{message}; choose another name, or pass --force to replace it")
+
+
+def free_place(rule_file: Path) -> Path:
+    """Where the result of an interrupted run goes, since that must replace nothing."""
+    stem = rule_file.name.removesuffix(".rules")
+    names = (f"{stem}.interrupted{number if number > 1 else ''}.rules" for number in count(1))
+    places = chain([rule_file], map(rule_file.with_name, names))
+    return next(place for place in places if not place.exists() and not record_path(place).exists())
 
 
 def _is_as_learned(rule_file: Path) -> bool:

@@ -1,0 +1,60 @@
+"""What ties a search to the person who waits for it: a progress bar, and Ctrl-C."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any
+
+from tqdm import tqdm
+
+INTERRUPTED = "The search was interrupted; this is the best that it had found."
+
+
+@dataclass
+class Watch:
+    shows_progress: bool = False
+    interrupted: bool = False
+    stage: str = ""
+    """Put before the title of each bar."""
+
+    def bar(self, title: str, generations: int) -> Any:
+        return tqdm(
+            desc=f"{self.stage}{title}",
+            total=generations,
+            bar_format="{l_bar}{bar}| generation {n} of {total}{postfix}",
+            leave=False,
+            disable=not self.shows_progress,
+        )
+
+
+_current: ContextVar[Watch] = ContextVar("watch")
+
+
+@contextmanager
+def watching(progress: bool = False, searches: bool = True) -> Iterator[Watch]:
+    """Inside, Ctrl-C only asks the searches to stop; a second one aborts. Nested uses are one.
+
+    If there are no `searches`, nothing would heed that, so Ctrl-C is left alone.
+    """
+    if _current.get(None) or not searches:
+        yield _current.get(Watch())
+        return
+    watch = Watch(progress)
+
+    # A flag, since an exception that arrives while numba boxes a result becomes a SystemError.
+    def note_interrupt(*_: object) -> None:
+        if watch.interrupted:
+            raise KeyboardInterrupt
+        watch.interrupted = True
+
+    with ExitStack() as stack:
+        stack.callback(_current.reset, _current.set(watch))
+        is_ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+        if is_ours and threading.current_thread() is threading.main_thread():
+            stack.callback(
+                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, note_interrupt)
+            )
+        yield watch

@@ -1,0 +1,170 @@
+"""How well a set of features tells the label, whichever learner is to follow.
+
+Two quick models predict each row without it: a weighted sum, and a vote of its neighbours. Their
+best blend sees trends as well as bands and interplay.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from ..features import Feature
+from ..lessons import Lesson
+from ..numeric import Column, numeric_columns
+from ..scales import Scale
+
+_MOST_ROWS, _MOST_NEIGHBOURS = 1_500, 256
+_RIDGE = 10.0
+# Squared distances are measured in variances. Nearer than this, neighbours count much the same.
+_BLUR = 0.3
+_BLOCK = 256
+
+
+class _Known(NamedTuple):
+    """The rows that both models learn from."""
+
+    gram: np.ndarray
+    moments: np.ndarray
+    neighbours: np.ndarray
+    votes: np.ndarray
+    """For each neighbour: its weight, and its targets times that."""
+
+
+class Judge:
+    def __init__(self, lesson: Lesson) -> None:
+        self._features, labels = lesson.features, lesson.labels
+        self.columns = numeric_columns(lesson.features)
+        place = {feature: index for index, feature in enumerate(lesson.features)}
+        self.owners = np.array([place[column.feature] for column in self.columns], int)
+        """Each column's feature."""
+        rows, weights = lesson.sample(_MOST_ROWS)
+        # Repeats would be each other's nearest neighbours.
+        rows, which = np.unique(rows, return_inverse=True)
+        self.weights = weights = np.bincount(which, weights) / weights.sum()
+        self._scales = [_Ranks(column, rows, weights) for column in self.columns]
+        self.values = self._standard([column.values[rows] for column in self.columns])
+        if labels.numbers is None:
+            self.present = np.unique(labels.classes)
+            targets = (labels.classes[rows] == self.present[:, None]).astype(float)
+            targets = targets[1:] if len(targets) == 2 else targets
+            self._scale = Scale(0.0, 1.0)
+        else:
+            self.present, self._scale = None, Scale.bounded(labels.numbers)
+            targets = self._scale.standard(labels.numbers[rows])[None]
+        self._mean = targets @ weights
+        self._targets = targets = targets - self._mean[:, None]
+        self.row_share = float(weights @ weights)
+        # Drawn by weight and without repeats, so that rare classes are well represented.
+        luck = lesson.random.exponential(size=len(rows)) / weights
+        self._chosen = chosen = np.argsort(luck, kind="stable")[:_MOST_NEIGHBOURS]
+        classes = labels.classes[rows]
+        shares = np.bincount(classes, weights)[classes[chosen]]
+        shares /= np.bincount(classes[chosen])[classes[chosen]]
+        weighted = self.values * weights
+        self._known = _Known(
+            weighted @ self.values.T + _RIDGE * min(self.row_share, 0.02) * np.eye(len(weighted)),
+            weighted @ targets.T,
+            np.ascontiguousarray(self.values[:, chosen].T),
+            np.column_stack([shares, (targets[:, chosen] * shares).T]).astype(np.float32),
+        )
+
+    def errors(self, sets: np.ndarray) -> np.ndarray:
+        """For each row of bits, the squared error as a share of that of knowing nothing."""
+        return self._blends(sets)[2]
+
+    def predict(self, bits: np.ndarray, fresh: Sequence[Feature]) -> np.ndarray:
+        """The classes or numbers of other rows, from these features alone."""
+        by_name = {feature.name: feature for feature in fresh}
+        values = self._standard([c.readings_in(by_name[c.feature.name]) for c in self.columns])
+        guesses = _guesses(self._known, values, bits[None, self.owners], np.empty(0, int))
+        factors, offsets, _ = self._blends(bits[None])
+        targets = np.tensordot(factors[0], guesses[0] - offsets[0], 1) + self._mean[:, None]
+        if self.present is None:
+            return self._scale.reading(targets[0])
+        return self.present[targets.argmax(axis=0) if len(targets) > 1 else 1 * (targets[0] > 0.5)]
+
+    def _standard(self, columns: Sequence[np.ndarray]) -> np.ndarray:
+        pairs = zip(self._scales, columns, strict=True)
+        return np.array([scale.standard(values) for scale, values in pairs], np.float32)
+
+    def _blends(self, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """For each set: the two models' factors and offsets, and the error with them."""
+        used, targets, weights = sets[:, self.owners], self._targets, self.weights
+        guesses = _guesses(self._known, self.values, used, self._chosen).astype(float)
+        # Takes each row's own part out of the sum, by its leverage on average.
+        leverage = np.minimum(used.sum(axis=1)[:, None, None] * weights, 0.9)
+        guesses[:, 0] = (guesses[:, 0] - leverage * targets) / (1 - leverage)
+        offsets = (guesses @ weights)[..., None]
+        flat = ((guesses - offsets) * weights**0.5).reshape(len(sets), 2, -1)
+        aim = (targets * weights**0.5).ravel()
+        gram, moments = flat @ flat.transpose(0, 2, 1) + 1e-9 * np.eye(2), flat @ aim
+        # Left-out guesses lean away from the truth, which a negative factor would exploit.
+        both = np.linalg.solve(gram, moments[:, :, None])[:, :, 0]
+        alone = moments.clip(0) / np.einsum("sii->si", gram)
+        alone *= np.eye(2)[(alone * moments).argmax(axis=1)]
+        factors = np.where((both > 0).all(axis=1, keepdims=True), both, alone)
+        explained = (factors * moments).sum(axis=1) / max(aim @ aim, 1e-30)
+        return factors, offsets, (1 - explained).clip(0)
+
+
+class _Ranks:
+    """A column's readings as ranks with a mean of 0 and a variance of 1, so that tails do no harm."""
+
+    def __init__(self, column: Column, rows: np.ndarray, weights: np.ndarray) -> None:
+        self._readings, which = np.unique(column.values[rows], return_inverse=True)
+        shares = np.bincount(which, weights)
+        ranks = shares.cumsum() - shares / 2 - 0.5
+        self._ranks = ranks / max(float(shares @ ranks**2) ** 0.5, 0.1)
+
+    def standard(self, values: np.ndarray) -> np.ndarray:
+        return self._ranks.take(np.searchsorted(self._readings, values), mode="clip")
+
+
+def _guesses(known: _Known, values: np.ndarray, used: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """For each set, model, target and row. `own` holds each neighbour's row, if it is among them."""
+    guesses = np.empty((len(used), 2, known.moments.shape[1], values.shape[1]), np.float32)
+    for guess, columns in zip(guesses, map(np.flatnonzero, used), strict=True):
+        factors = np.linalg.solve(known.gram[np.ix_(columns, columns)], known.moments[columns])
+        guess[0] = factors.T.astype(np.float32) @ values[columns]
+    _vote(known.neighbours, known.votes, values, used, own, guesses)
+    return guesses
+
+
+@njit(cache=True, error_model="numpy", fastmath={"reassoc", "nsz", "contract", "arcp"})
+def _vote(
+    neighbours: np.ndarray,
+    votes: np.ndarray,
+    values: np.ndarray,
+    used: np.ndarray,
+    own: np.ndarray,
+    guesses: np.ndarray,
+) -> None:
+    for member in range(len(used)):
+        columns = np.flatnonzero(used[member])
+        blur = np.float32(_BLUR * max(len(columns), 1))
+        for start in range(0, values.shape[1], _BLOCK):
+            size = min(_BLOCK, values.shape[1] - start)
+            sums, pull = np.zeros((votes.shape[1], size), np.float32), np.empty(size, np.float32)
+            for neighbour in range(len(neighbours)):
+                pull[:] = blur
+                for column in columns:
+                    centre, readings = neighbours[neighbour, column], values[column, start:]
+                    for row in range(size):
+                        pull[row] += (readings[row] - centre) * (readings[row] - centre)
+                for row in range(size):
+                    near = blur / pull[row]
+                    near *= near
+                    pull[row] = near * near
+                if len(own) and start <= own[neighbour] < start + size:
+                    pull[own[neighbour] - start] = 0
+                for target in range(len(sums)):
+                    vote, total = votes[neighbour, target], sums[target]
+                    for row in range(size):
+                        total[row] += vote * pull[row]
+            for target in range(1, len(sums)):
+                for row in range(size):
+                    guesses[member, 1, target - 1, start + row] = sums[target, row] / (
+                        sums[0, row] + 1e-30
+                    )

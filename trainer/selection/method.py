@@ -1,0 +1,107 @@
+"""The few features of a lesson that are worth measuring."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..evolution import Plan, Search
+from ..gaps import Gaps
+from ..lessons import Lesson, NothingToLearn
+from .judge import Judge
+from .kinship import grouped, ties
+from .operators import VARIANTS, Field
+
+_MEMBERS, _ISLANDS, _GENERATIONS, _PATIENCE = 32, 4, 100, 20
+_MOST_FEATURES = 1_000
+NEAR_DUPLICATE = 0.95
+# An undecided row counts as a wrong one, which is worse than a guess.
+_UNDECIDED_ERROR = 2.0
+_TOLERANCE = 0.5
+
+
+class Selection(NamedTuple):
+    """All features are given by their positions in `lesson.features`."""
+
+    lesson: Lesson
+    """Of the features that took part."""
+    judge: Judge
+    kept: np.ndarray
+    by_size: Mapping[int, np.ndarray]
+    """The fittest set found of each size."""
+    near_duplicates: list[list[int]]
+    """Groups, each led by its most informative feature."""
+    search: dict[str, Any]
+
+    def best_within(self, size: int) -> np.ndarray:
+        """The set of that size or the next smaller; all features, if there are no more."""
+        if size >= len(self.kept):
+            return np.ones_like(self.kept)
+        return self.by_size[max(known for known in self.by_size if known <= size)]
+
+    def columns(self, features: Any) -> list[str]:
+        return [self.lesson.features[index].column for index in np.arange(len(self.kept))[features]]
+
+
+def select(lesson: Lesson, prices: Mapping[str, float] | None = None) -> Selection:
+    """`prices` are by column."""
+    lesson, merits = _candidates(lesson)
+    settings, count, judge = lesson.settings, len(merits), Judge(lesson)
+    costs = np.array([prices[f.column] if prices else 1.0 for f in lesson.features])
+    gaps, rows = Gaps(lesson.features, lesson.weights), len(lesson.weights)
+    # Within a limit on their number, fewer features only break near-ties.
+    thrift = (0.1 if settings.max_inputs and not prices else 1) / (costs.sum() or 1)
+
+    def figures_of(sets: np.ndarray) -> np.ndarray:
+        errors, spent = judge.errors(sets) + _UNDECIDED_ERROR * gaps.lost(sets), sets @ costs
+        fitness = (errors + 1 / rows) * (1 + thrift * spent)
+        return np.column_stack([fitness, errors, sets.sum(axis=1), spent])
+
+    tied, most = ties(judge, count), min(settings.max_inputs or count, count)
+    operators = VARIANTS[settings.variant](Field(figures_of, merits, tied, most, lesson.random))
+    search, islands = (
+        Search(operators, lesson.random),
+        _ISLANDS if settings.variant == "islands" else 1,
+    )
+    plan = Plan("Selecting features", _MEMBERS // islands, _GENERATIONS, _PATIENCE, islands=islands)
+    best = search.run(plan.within(settings)).genes[0]
+    record = {"variant": settings.variant, **search.record()}
+    _walk_down(search, best)
+    sets, figures = map(np.array, zip(*search.cache.values(), strict=True))
+    order = np.argsort(figures[:, 0], kind="stable")
+    sets, (_, errors, sizes, spent) = sets[order], figures[order].T
+    # With no limit given, a smaller set is taken if the rows cannot tell it from the fittest.
+    tolerance = 0 if settings.max_inputs else _TOLERANCE * (errors[0] * judge.row_share) ** 0.5
+    is_as_good = errors <= errors[0] + tolerance
+    kept = sets[np.lexsort([sizes, np.where(is_as_good, spent, np.inf)])[0]]
+    by_size = {
+        int(size): sets[first]
+        for size, first in zip(*np.unique(sizes, return_index=True), strict=True)
+    }
+    centres = grouped(tied, merits, NEAR_DUPLICATE)
+    groups = [
+        sorted(np.flatnonzero(centres == centre).tolist(), key=lambda index: index != centre)
+        for centre in np.flatnonzero(np.bincount(centres) > 1)
+    ]
+    return Selection(lesson, judge, kept, by_size | {int(kept.sum()): kept}, groups, record)
+
+
+def _candidates(lesson: Lesson) -> tuple[Lesson, np.ndarray]:
+    """The features that vary, with their merits."""
+    known = (feature.values[np.isfinite(feature.values)] for feature in lesson.features)
+    lesson = lesson.only(i for i, values in enumerate(known) if (values != values[:1]).any())
+    if not lesson.features:
+        raise NothingToLearn("every column is constant or empty")
+    merits = lesson.merits()
+    best = np.sort(np.argsort(-merits, kind="stable")[:_MOST_FEATURES])
+    return lesson.only(best), merits[best]
+
+
+def _walk_down(search: Search, bits: np.ndarray) -> None:
+    """Meet good sets of every smaller size, by dropping the features that are missed least."""
+    while (size := bits.sum()) > 1:
+        chosen = np.flatnonzero(bits)
+        smaller = bits & (np.arange(len(bits)) != chosen[:, None])
+        dropped = np.argsort(search.assess(smaller).figures[:, 0], kind="stable")[: 1 + size // 16]
+        bits = smaller[dropped].all(axis=0)
+    search.assess(bits[None])

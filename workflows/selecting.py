@@ -1,0 +1,97 @@
+"""Choose the columns of a measurement file, and measure what each number of them is worth."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..rulelang.errors import listing
+from ..runtime import DataError
+from ..runtime.cells import read_number
+from ..runtime.tables import read_table
+from ..trainer.evolution import INTERRUPTED, remarks_on, watching
+from ..trainer.features import listed
+from ..trainer.lessons import make_lesson
+from ..trainer.selection import Selection, select
+from ..trainer.selection.prices import checked_prices
+from ..trainer.settings import Settings
+from .held_out import for_each_run, over_folds
+from .tasks import Task, naming, read_task
+
+_SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 75, 100)
+
+
+@np.errstate(all="ignore")
+def select_columns(task: Task, settings: Settings, cost_file: Path | None) -> dict[str, Any]:
+    _, _, features, labels, notes = read_task(task, settings.task)
+    prices = _read_prices(cost_file, [f.column for f in features]) if cost_file else None
+    each_run = for_each_run(settings, labels)
+    lesson = make_lesson(features, labels, each_run)
+    undecided = {feature.name: feature.undecided_rows() for feature in lesson.features}
+
+    def predict(held: np.ndarray) -> list[np.ndarray]:
+        others = [feature.rows(~held) for feature in features]
+        fold = select(make_lesson(others, labels.rows(~held), each_run), prices)
+        fresh, predictions = [feature.rows(held) for feature in lesson.features], []
+        for bits in map(fold.best_within, sizes):
+            used = fold.lesson.only(np.flatnonzero(bits)).features
+            lost = np.logical_or.reduce([undecided[feature.name][held] for feature in used])
+            guesses = fold.judge.predict(bits, fresh)
+            predictions.append(np.where(lost, -1 if labels.verdicts else np.nan, guesses))
+        return predictions
+
+    def price_of(columns: Sequence[str]) -> float | None:
+        return sum(map(prices.__getitem__, columns)) if prices else None
+
+    with watching(settings.verbose) as watch, naming(task.data):
+        found = select(lesson, prices)
+        notes += [INTERRUPTED] * watch.interrupted
+        sizes = _sizes_to_show(found)
+        scores = over_folds(labels, settings.seed, len(sizes), predict) or []
+    measure = "accuracy" if settings.objective == "accuracy" else "balanced_accuracy"
+    measure, curve, kept = measure if labels.verdicts else "r2", [], found.columns(found.kept)
+    for size, score in zip(sizes, scores, strict=False):
+        columns, figures = found.columns(found.best_within(size)), score.as_json()
+        point = {"columns": columns, "price": price_of(columns), "score": figures[measure]}
+        curve.append(point | {"undecided": figures["undecided"]})
+    if gappy := [f for f in features if not f.optional and np.isnan(f.values).any()]:
+        notes.append(f"Gaps counted against {listed(gappy)}; see --optional.")
+    return {
+        "columns": len(features),
+        "kept": kept,
+        "price": price_of(kept),
+        "whole_price": price_of([feature.column for feature in features]),
+        "near_duplicates": list(map(found.columns, found.near_duplicates)),
+        "measure": measure,
+        "curve": curve,
+        "interrupted": watch.interrupted,
+        "notes": notes + remarks_on({"search": found.search}),
+        "search": found.search,
+    }
+
+
+def _sizes_to_show(found: Selection) -> list[int]:
+    """Much larger sets than the one kept were met only by chance, so they would mislead."""
+    kept = int(found.kept.sum())
+    near = (size for size in _SIZES if size <= 1.5 * kept + 2 and size in found.by_size)
+    return sorted({*near, kept, len(found.kept)})
+
+
+def _read_prices(path: Path, columns: Sequence[str]) -> Mapping[str, float]:
+    """Names are in the first column and prices in the second, with a header or without."""
+    table = read_table(path)
+    with naming(path):
+        if len(table) < 2:
+            raise DataError("each row needs a column's name and then its price")
+        (first_name, names), (first_price, prices), *_ = table.items()
+        rows = [
+            (name.strip(), price)
+            for name, price in zip(names.tolist(), prices.tolist(), strict=True)
+        ]
+        rows += [(first_name, first_price)] * bool(np.isfinite(read_number(first_price)))
+        times = Counter(name for name, _ in rows)
+        if repeated := [column for column in columns if times[column] > 1]:
+            raise DataError(f"more than one price is given for {listing(repeated)}")
+        return checked_prices(dict(rows), columns)

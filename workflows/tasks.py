@@ -1,0 +1,133 @@
+"""Read a measurement file as features and labels."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..rulelang import RuleSet, RulestandError
+from ..runtime import DataError
+from ..runtime.columns import read_numbers
+from ..runtime.tables import Table, read_table, require_columns
+from ..trainer.features import Feature, read_as_categories, read_features
+from ..trainer.interface import as_old_verdicts, features_like, labels_like, sound_rows
+from ..trainer.labels import Labels, is_measured, number_labels, rank_labels
+
+
+@dataclass(frozen=True)
+class Task:
+    """What to learn from."""
+
+    data: Path
+    label: str | None = None
+    good: str | None = None
+    one_class: bool = False
+    ignore: Sequence[str] = ()
+    optional: Sequence[str] = ()
+    category: Sequence[str] = ()
+    like: Path | None = None
+    start_from: Path | None = None
+
+
+class Material(NamedTuple):
+    table: Table
+    labelled: Table
+    """The rows that are learned from."""
+    features: list[Feature]
+    labels: Labels
+    notes: list[str]
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Puts the file's name before a complaint about what it holds."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{path}: {error}") from None
+
+
+def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Material:
+    """`kind` is what --task says. With `old` rules, the features are their inputs."""
+    if kind == "regression" and (task.good or task.one_class or task.label is None):
+        raise RulestandError("a regression needs --label, and has no --good or --one-class")
+    table = read_table(task.data)
+    label = [] if task.label is None else [task.label]
+    kept = [item.column for item in old.inputs] if old else []
+    require_columns(table, [*label, *task.ignore, *task.category, *kept], task.data)
+    with naming(task.data):
+        if not len(next(iter(table.values()))):
+            raise DataError("the table is empty: it has a header but no rows")
+        usable, notes = _without_faults(old, table) if old else (table, [])
+        if kind == "regression":
+            labelled, labels, label_notes = _read_numbers(str(task.label), usable)
+        else:
+            labelled, labels, label_notes = _read_labels(task, usable, old, bool(kind or old))
+        features = _read_features(task, labelled, old)
+    return Material(table, labelled, features, labels, notes + label_notes)
+
+
+def _without_faults(old: RuleSet, table: Table) -> tuple[Table, list[str]]:
+    sound, notes = sound_rows(old, table)
+    return {name: cells[sound] for name, cells in table.items()} if notes else table, notes
+
+
+def _read_features(task: Task, table: Table, old: RuleSet | None) -> list[Feature]:
+    if old:
+        features = [f for f in features_like(old, table) if f.column not in task.ignore]
+    else:
+        columns = {name: table[name] for name in table if name not in (task.label, *task.ignore)}
+        features = read_features(columns, task.optional, task.category)
+    if not features:
+        raise DataError("there is no column of measurements to learn from")
+    # Without a label column every row counts as good, which would pass the bad ones in it.
+    for feature in features if task.label is None else ():
+        if task.good in feature.categories and len(feature.categories) > 1:
+            message = f"the column {feature.column!r} holds {task.good!r} and other labels"
+            raise DataError(f"{message}; name it with --label, or leave it out with --ignore")
+    return features
+
+
+def _read_labels(
+    task: Task, table: Table, old: RuleSet | None, are_classes: bool
+) -> tuple[Table, Labels, list[str]]:
+    """The rows that have a label, their labels, and what to tell the user about them."""
+    rows, notes = len(next(iter(table.values()))), []
+    if task.label is None:
+        names, codes = [task.good or (old.verdicts[0] if old else "good")], np.zeros(rows)
+        notes.append("With no --label, every row counts as good.")
+    else:
+        codes, names = read_as_categories(table[task.label])
+    if not names:
+        raise DataError(f"the label column {task.label!r} is empty")
+    if not are_classes and is_measured(names):
+        message = f"{task.label!r} holds {len(names):,} different numbers"
+        advice = "to predict the number, add --task regression; if each names a class, --task classification"
+        raise DataError(f"{message}; {advice}")
+    known = ~np.isnan(codes)
+    if not known.all():
+        notes.append(f"Rows without a label were left out: {rows - known.sum():,} of {rows:,}.")
+        table = {name: cells[known] for name, cells in table.items()}
+    names = as_old_verdicts(old, list(names)) if old else names
+    good = names[0] if task.label is None else task.good
+    if old and good is None and old.verdicts[0] in names:
+        good = old.verdicts[0]
+    labels = rank_labels(list(names), codes[known].astype(int), good, task.one_class)
+    return table, labels_like(old, labels) if old else labels, notes
+
+
+def _read_numbers(label: str, table: Table) -> tuple[Table, Labels, list[str]]:
+    numbers = read_numbers(table[label]).astype(float)
+    known = np.isfinite(numbers)
+    if known.sum() < np.isinf(numbers).sum() or not known.any():
+        raise DataError(f"a regression learns numbers, but {label!r} is mostly text or empty")
+    labels = number_labels(numbers[known], label)
+    if known.all():
+        return table, labels, []
+    note = (
+        f"Rows without a number in {label!r} were left out: {np.sum(~known):,} of {len(known):,}."
+    )
+    return {name: cells[known] for name, cells in table.items()}, labels, [note]

@@ -9,14 +9,17 @@ from functools import partial
 import pandas as pd
 from sklearn.datasets import make_classification
 from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.neural_network import MLPClassifier
 from suite import best_seconds, print_table
 
 from rulestand.trainer import RuleClassifier
 
 LEARNERS = {
     "HistGradientBoosting": HistGradientBoostingClassifier(random_state=0),
+    "MLP": MLPClassifier(random_state=0),
     "fuzzy": RuleClassifier("fuzzy"),
     "info-extreme": RuleClassifier("info-extreme"),
+    "network": RuleClassifier("network"),
 }
 SIZES = (10_000, 100_000)
 
@@ -28,13 +31,20 @@ def main() -> None:
             SIZES[-1], 30, n_informative=12, n_classes=classes, random_state=0
         )
         seconds = {
-            name: [best_seconds(partial(model.fit, X[:rows], y[:rows]), 3) for rows in SIZES]
+            name: [
+                best_seconds(partial(model.fit, X[:rows], y[:rows]), 1 if name == "MLP" else 3)
+                for rows in SIZES
+            ]
             for name, model in LEARNERS.items()
         }
         table = pd.DataFrame(seconds, SIZES).T
         small, large = (table[rows] for rows in SIZES)
         print(f"{classes} classes")
-        print_table(table.assign(of_boosting=small / small.iloc[0], growth=large / small))
+        print_table(
+            table.assign(
+                of_boosting=small / small.iloc[0], of_mlp=small / small["MLP"], growth=large / small
+            )
+        )
 
 
 if __name__ == "__main__":

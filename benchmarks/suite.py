@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import GridSearchCV, KFold, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 TWO_CLASS = """
@@ -19,6 +19,7 @@ MANY_CLASS = """
     cwru_spectra hydraulic_pump_leakage new_thyroid page_blocks segment shuttle steel_plates
     thyroid_ann wine_red_3class
 """.split()  # noqa: SIM905
+REGRESSION = ["concrete", "airfoil", "gas_turbine_nox"]
 
 
 def data_folder(description: str | None) -> Path:
@@ -31,7 +32,7 @@ def read(folder: Path, name: str) -> tuple[pd.DataFrame, np.ndarray]:
     """The features, and the last column as labels."""
     table = pd.read_csv(next(folder.glob(f"{name}.csv*")), keep_default_na=False, na_values=[""])
     table = table.drop(columns=["recording", "timestamp"], errors="ignore")
-    return table.iloc[:, :-1], table.iloc[:, -1].to_numpy(str)
+    return table.iloc[:, :-1], table.iloc[:, -1].to_numpy(float if name in REGRESSION else str)
 
 
 def as_numbers(features: pd.DataFrame) -> np.ndarray:
@@ -40,7 +41,8 @@ def as_numbers(features: pd.DataFrame) -> np.ndarray:
 
 
 def folds(labels: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    splits = list(StratifiedKFold(5, shuffle=True, random_state=0).split(labels, labels))
+    kind = KFold if labels.dtype == float else StratifiedKFold
+    splits = list(kind(5, shuffle=True, random_state=0).split(labels, labels))
     yield from splits[:1] if len(labels) > 20_000 else splits
 
 

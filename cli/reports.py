@@ -100,7 +100,7 @@ def _change(before: Sequence[str], after: Sequence[str]) -> str:
     added, dropped = (
         [c for c in one if c not in other] for one, other in ((after, before), (before, after))
     )
-    return "; ".join(f"{sign} {_columns(c, 4)}" for sign, c in (("+", added), ("-", dropped)) if c)
+    return "; ".join(f"{sign} {_columns(c, 3)}" for sign, c in (("+", added), ("-", dropped)) if c)
 
 
 def _columns(names: Sequence[str], most: int) -> str:

@@ -108,7 +108,7 @@ class FeatureSelector(SelectorMixin, TableEstimator):
         classes, codes = encode_labels(cells)
         return rank_labels(list(map(label_text, classes)), codes, None, False)
 
-    def _get_support_mask(self) -> np.ndarray:
+    def _get_support_mask(self) -> Any:
         check_is_fitted(self, "support_")
         return self.support_
 

@@ -105,8 +105,8 @@ def _read_labels(
         raise DataError(f"the label column {task.label!r} is empty")
     if not are_classes and is_measured(names):
         message = f"{task.label!r} holds {len(names):,} different numbers"
-        advice = "to predict the number, add --task regression; if each names a class, --task classification"
-        raise DataError(f"{message}; {advice}")
+        advice = "to predict the number, add --task regression"
+        raise DataError(f"{message}; {advice}; if each is a class, --task classification")
     known = ~np.isnan(codes)
     if not known.all():
         notes.append(f"Rows without a label were left out: {rows - known.sum():,} of {rows:,}.")

@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 from support import CASES, ROOT, case_rows
 
-from rulestand.cli.main import main
 from rulestand.codegen.fingerprints import interface_hash
 from rulestand.rulelang import parse_file
 from rulestand.runtime import load
@@ -30,18 +29,6 @@ def parts(tmp_path, monkeypatch):
             f"=S{number},{torque:.2f},{random.choice(['a', 'b'])},{'ok' if torque < 60 else 'leak'}"
         )
     Path("parts.csv").write_text("\n".join(lines) + "\n")
-
-
-@pytest.fixture
-def rulestand(capsys):
-    def call(line, *more):
-        try:
-            status = main([*line.split(), *map(str, more)])
-        except SystemExit as exit:
-            status = exit.code
-        return status, *capsys.readouterr()
-
-    return call
 
 
 def test_build_does_the_whole_job(rulestand):

@@ -10,7 +10,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from rulestand.rulelang import count_conditions, parse
 from rulestand.runtime import Model
-from rulestand.trainer import RuleClassifier
+from rulestand.trainer import FeatureSelector, RuleClassifier, RuleRegressor
 
 
 def table(rows=600, seed=0):
@@ -19,7 +19,14 @@ def table(rows=600, seed=0):
 
 
 @parametrize_with_checks(
-    [RuleClassifier(), RuleClassifier("fuzzy"), RuleClassifier("info-extreme")]
+    [
+        RuleClassifier(),
+        RuleClassifier("fuzzy"),
+        RuleClassifier("info-extreme"),
+        RuleClassifier("network", generations=3),
+        RuleRegressor(generations=3),
+        FeatureSelector(generations=3),
+    ]
 )
 @pytest.mark.filterwarnings("ignore:No working area")
 def test_scikit_learn_checks(estimator, check):

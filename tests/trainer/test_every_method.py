@@ -9,7 +9,7 @@ from rulestand.targets import verify
 from rulestand.trainer import RuleClassifier
 from rulestand.trainer.lessons import NothingToLearn
 
-METHODS = ["fuzzy", "info-extreme"]
+METHODS = ["fuzzy", "info-extreme", "network"]
 pytestmark = pytest.mark.filterwarnings("ignore:No working area")
 every_method = pytest.mark.parametrize("method", METHODS)
 

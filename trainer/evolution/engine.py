@@ -1,12 +1,14 @@
 """The search itself. It knows nothing of what the genes mean."""
 
+import itertools
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from ..settings import Settings
 from .history import diversity, summarise
@@ -15,7 +17,7 @@ from .watch import watching
 _MIGRATION_PERIOD = 5
 # A generation without progress raises the mutation rate by this factor, and one with lowers it.
 _ADAPTATION = 1.15
-_LEAST_MUTATION, _MOST_MUTATION = 0.7, 2.5
+_LEAST_MUTATION, _MOST_MUTATION = 0.7, 2.0
 _CROSSOVER = 0.6
 
 
@@ -85,8 +87,7 @@ class Search:
         self.cache: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
         """For all genes met so far, what `assess` made of them."""
         self._history: list[dict[str, float]] = []
-        self._stopped = "generations"
-        self._spent = 0.0
+        self._endings: list[str] = []
 
     def assess(self, genes: np.ndarray) -> Population:
         keys = [member.tobytes() for member in genes]
@@ -96,7 +97,8 @@ class Search:
         return Population(*map(np.array, zip(*map(self.cache.get, keys), strict=True)))
 
     def record(self) -> dict[str, Any]:
-        return summarise(self._history, self._stopped)
+        cut_short = (ending for ending in ("interrupted", "time limit") if ending in self._endings)
+        return summarise(self._history, next(cut_short, self._endings[-1]))
 
     def run(self, plan: Plan, start: np.ndarray | None = None) -> Population:
         """The last generation of all islands, led by the fittest member ever met.
@@ -104,38 +106,48 @@ class Search:
         A second run continues the first one's history.
         """
         genes = self.operators.first(plan.members * plan.islands) if start is None else start
-        with watching() as watch, watch.bar(plan.title, plan.generations) as bar:
-            # Kernels may have to be compiled, which must not eat up the time limit.
-            self.assess(genes[:1])
-            began, mutation, idle = perf_counter(), 1.0, 0
-            newcomers = self.assess(genes)
-            islands, best = [newcomers.only(slice(0))] * plan.islands, newcomers.only([0])
-            for generation in range(plan.generations + 1):
-                if generation:
-                    children = [self._children(island, mutation) for island in islands]
-                    newcomers = self.assess(np.concatenate(children))
-                leader = newcomers.only([newcomers.figures[:, 0].argmin()])
-                improved = leader.figures[0, 0] < best.figures[0, 0] or not generation
-                best, idle = (leader, 0) if improved else (best, idle + 1)
-                islands = self._next_islands(islands, newcomers, plan, generation)
+        # Kernels may have to be compiled, which must not eat up the time limit.
+        self.assess(genes[:1])
+        # The matrices are so small that more threads would only wait for each other.
+        with (
+            watching() as watch,
+            watch.bar(plan.title, plan.generations) as bar,
+            threadpool_limits(1),
+        ):
+            began, spent = perf_counter(), self._history[-1]["seconds"] if self._history else 0
+            for generation, (everyone, mutation, idle) in enumerate(self._generations(genes, plan)):
                 seconds = perf_counter() - began
-                self._log(best, Population.joined(islands), mutation, self._spent + seconds)
-                bar.set_postfix_str(f"fitness {best.figures[0, 0]:.4g}", refresh=False)
+                self._log(everyone, mutation, spent + seconds)
+                bar.set_postfix_str(f"fitness {everyone.figures[0, 0]:.4g}", refresh=False)
                 bar.update(generation > 0)
-                mutation *= _ADAPTATION ** (-1 if improved else 1)
-                mutation = min(max(mutation, _LEAST_MUTATION), _MOST_MUTATION)
-                reasons = {
+                endings = {
                     "interrupted": watch.interrupted,
                     "generations": generation == plan.generations,
                     "no progress": idle >= plan.patience,
                     "time limit": seconds >= plan.seconds,
                 }
-                if reason := next(filter(reasons.get, reasons), None):
-                    cut_short = self._stopped == "time limit" and not watch.interrupted
-                    self._stopped = self._stopped if cut_short else reason
-                    break
-        self._spent += perf_counter() - began
-        return Population.joined([best, *islands])
+                if ending := next(filter(endings.get, endings), None):
+                    self._endings.append(ending)
+                    return everyone
+        raise AssertionError("there is always another generation")
+
+    def _generations(
+        self, genes: np.ndarray, plan: Plan
+    ) -> Iterator[tuple[Population, float, int]]:
+        """Each with its mutation rate, and the number of generations since the last progress."""
+        newcomers, mutation, idle = self.assess(genes), 1.0, 0
+        islands, best = [newcomers.only(slice(0))] * plan.islands, newcomers.only([0])
+        for generation in itertools.count():
+            leader = newcomers.only([newcomers.figures[:, 0].argmin()])
+            improved = leader.figures[0, 0] < best.figures[0, 0] or not generation
+            best, idle = (leader, 0) if improved else (best, idle + 1)
+            islands = self._next_islands(islands, newcomers, plan, generation)
+            yield Population.joined([best, *islands]), mutation, idle
+            mutation *= _ADAPTATION ** (-1 if improved else 1)
+            # If large changes bring nothing either, small ones get another turn.
+            mutation = mutation if _LEAST_MUTATION < mutation < _MOST_MUTATION else _LEAST_MUTATION
+            children = [self._children(island, mutation) for island in islands]
+            newcomers = self.assess(np.concatenate(children))
 
     def _children(self, island: Population, mutation: float) -> np.ndarray:
         """An island is sorted, so the lower of two places drawn wins a tournament."""
@@ -167,10 +179,10 @@ class Search:
         is_repeat = [firsts.setdefault(patterns[i].tobytes(), i) != i for i in order]
         return rivals.only(order[np.argsort(is_repeat, kind="stable")[:count]])
 
-    def _log(self, best: Population, everyone: Population, mutation: float, seconds: float) -> None:
-        entry = dict(zip(self.operators.figures, best.figures[0], strict=True)) | {
-            "mean_fitness": everyone.figures[:, 0].mean(),
-            "diversity": diversity(self.operators.pattern(everyone.genes)),
+    def _log(self, everyone: Population, mutation: float, seconds: float) -> None:
+        entry = dict(zip(self.operators.figures, everyone.figures[0], strict=True)) | {
+            "mean_fitness": everyone.figures[1:, 0].mean(),
+            "diversity": diversity(self.operators.pattern(everyone.genes[1:])),
             "mutation_rate": mutation,
             "seconds": seconds,
         }

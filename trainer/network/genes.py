@@ -27,7 +27,7 @@ class Networks(NamedTuple):
 
     def alive(self) -> np.ndarray:
         """For each member, the neurons that read something."""
-        return self.weights[:, : self.kinds.shape[1], 1:].any(axis=2)
+        return np.count_nonzero(self.weights[:, : self.kinds.shape[1], 1:], axis=2) > 0
 
     def operations(self) -> np.ndarray:
         costs = np.array(list(_OPERATIONS.values()))[self.kinds]

@@ -84,7 +84,7 @@ def _simplification(problem: Problem) -> Proposal:
     merged = search.run(_plan(problem, "Simplifying by all criteria", 2 / 3), apart.genes)
     chosen = operators.handicapped(*merged, 0).argmin()
     after = dict(zip(FIGURES, merged.figures[chosen].tolist(), strict=True))
-    note = "Simplified from {:.0f} connections to {:.0f}; the training error went from {:.3g} to {:.3g}."
+    note = "Simplified from {:.0f} connections to {:.0f}, and a training error of {:.3g} to {:.3g}."
     note = note.format(*(side[key] for key in ("connections", "error") for side in (before, after)))
     curves = {"search": search.record(), "dense_search": dense_search.record()}
     proposal = _finished(problem, merged.genes[[chosen]])

@@ -10,13 +10,10 @@ from .sweep import ACTIVATIONS
 
 # A reading that says nothing alone may still matter together with another.
 _LEAST_MERIT = 0.2
+# Steps of descent: at birth, with added connections, half pruned and fully pruned.
 _STEPS = (3, 5, 2, 4)
-_GROW = 3
-_SMALL = 0.03
-_NEW = 0.5
-_DROP = 0.25
-_KIND = 0.2
-_JOLT = 1.0
+# Chances for each member, at the usual mutation rate.
+_NEW_NEURON, _LOST_NEURON, _NEW_ACTIVATION = 0.5, 0.25, 0.2
 
 
 class Parametric(Operators):
@@ -101,7 +98,7 @@ class Rewiring(Parametric):
     def assess(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         networks, polisher, price = self.layout.networks(genes), self.polisher, self.problem.price
         polisher.descend(networks, _STEPS[0])
-        polisher.grow(networks, max(self.budget // _GROW, 2), self.random)
+        polisher.grow(networks, max(self.budget // 3, 2), self.random)
         fit = polisher.descend(networks, _STEPS[1])
         # In two stages, since the curvature says little about large changes.
         polisher.prune(networks, fit, (networks.connections() + self.budget) // 2, price / 3)
@@ -114,11 +111,16 @@ class Rewiring(Parametric):
         networks, random = self.layout.networks(genes), self.random
         self.layout.tidy(networks)
         for member, alive in enumerate(map(np.flatnonzero, networks.alive())):
-            if len(alive) and random.random() < _DROP * rate:
+            if len(alive) and random.random() < _LOST_NEURON * rate:
                 networks.weights[member, random.choice(alive), 1:] = 0
-            if random.random() < _NEW * rate:
-                self._add_neuron(networks, member, random.integers(1, 5))
+            if random.random() < _NEW_NEURON * rate:
+                self._add_neuron(networks, member, int(random.integers(1, 5)))
         return networks.genes()
+
+    def _about(self, count: float, among: np.ndarray) -> np.ndarray:
+        """About this many of each member's true places."""
+        sizes = among.sum(axis=tuple(range(1, among.ndim)), keepdims=True)
+        return among & (self.random.random(among.shape) * sizes < count)
 
     def _add_neuron(self, networks: Networks, member: int, fan_in: int) -> None:
         layout, random, weights = self.layout, self.random, networks.weights[member]
@@ -130,7 +132,7 @@ class Rewiring(Parametric):
         in_use = weights[:, 1 : layout.first_neuron].any(axis=0)
         chances = self.merits / self.merits.sum() + in_use / max(in_use.sum(), 1)
         chances = np.concatenate([chances, alive[:unit] * 0.5 / max(alive.sum(), 1)])
-        fan_in = min(fan_in, np.count_nonzero(chances))
+        fan_in = min(fan_in, int(np.count_nonzero(chances)))
         sources = 1 + random.choice(len(chances), fan_in, False, chances / chances.sum())
         self._start_neuron(weights, unit, sources, random.permutation(layout.free_outputs)[:2])
         networks.kinds[member, unit] = random.integers(len(ACTIVATIONS))
@@ -152,15 +154,10 @@ class StructuralParametric(Rewiring):
     def mutate(self, genes: np.ndarray, rate: float) -> np.ndarray:
         networks, random = self.layout.networks(genes), self.random
         weights, kinds = networks
-        chances = _JOLT * rate / np.maximum(networks.connections(), 1)[:, None, None]
-        changes = random.random(weights.shape) < chances
-        jolted = weights[changes] * random.uniform(0, 2, changes.sum())
-        weights[changes] = np.where(
-            abs(jolted) < np.maximum(abs(weights[changes]) / 2, _SMALL), 0, jolted
-        )
-        alive = networks.alive()
-        changes = (
-            random.random(kinds.shape) < _KIND * rate / np.maximum(alive.sum(axis=1), 1)[:, None]
-        )
+        changes = self._about(rate, weights != 0)
+        # The weight h gets a draw from -h to h, and is gone if that leaves less than half.
+        factors = random.uniform(0, 2, changes.sum())
+        weights[changes] *= factors * (factors > 0.5)
+        changes = self._about(_NEW_ACTIVATION * rate, networks.alive())
         kinds[changes] = random.integers(len(ACTIVATIONS), size=changes.sum())
         return super().mutate(networks.genes(), rate)

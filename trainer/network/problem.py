@@ -50,7 +50,7 @@ class Problem:
 
     def gap_charge(self, networks: Networks) -> np.ndarray:
         """For the rows that the inputs in use leave undecided."""
-        read = networks.weights[:, :, 1 : self.layout.first_neuron].any(axis=1)
+        read = np.count_nonzero(networks.weights[:, :, 1 : self.layout.first_neuron], axis=1) > 0
         return _UNDECIDED_LOSS * self._gaps.lost(read)
 
     def figures(self, networks: Networks, fit: Fit) -> np.ndarray:

@@ -25,10 +25,12 @@ class Simplification(StructuralParametric):
 
     def merge(self, figures: np.ndarray) -> None:
         """From now on all criteria count, each relative to its range among these members."""
-        self._extent = np.ptp(figures[:, 1:], axis=0)
+        # A network that is worse than a guess must not make every other error look small.
+        guess = np.log(self.layout.outputs) or 1.0
+        self._extent = np.ptp(np.minimum(figures[:, 1:], [guess, np.inf, np.inf, np.inf]), axis=0)
 
     def handicapped(self, genes: np.ndarray, figures: np.ndarray, island: int) -> np.ndarray:
-        fitness, error, connections = figures[:, :3].T
+        fitness, connections = figures[:, 0], figures[:, 2]
         # The fitness holds what the criteria leave out: large weights, gaps, and reading nothing.
         if self._extent is None:
             return np.lexsort([fitness, figures[:, 1 + island], connections == 0]).argsort()

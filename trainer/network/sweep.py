@@ -64,7 +64,7 @@ def _margins(
     weights: np.ndarray,
     pulls: np.ndarray,
     bends: np.ndarray,
-) -> float:
+) -> np.float32:
     """The loss. Each score becomes the margin's slope in it; `pulls` is the loss's slope in the
     margin, and `bends` the root of its curvature."""
     loss = _ZERO

@@ -79,7 +79,7 @@ def _sum(
 ) -> Expression:
     """A unit's weighted sum, on this scale. The bias comes last, and takes up the centring."""
     terms, bias = [], scale.reading(weights[0])
-    for index in np.flatnonzero(weights[1:]):
+    for index in np.flatnonzero(weights[1:]).tolist():
         operand, (centre, spread) = sources[index]
         exact, leeway = (x[1 + index] * (scale.spread / spread) for x in (weights, leeways))
         weight = shortest(exact, min(leeway, abs(exact) / 4))

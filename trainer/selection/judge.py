@@ -27,13 +27,15 @@ class _Known(NamedTuple):
 
     gram: np.ndarray
     moments: np.ndarray
+    likeness: np.ndarray
+    """Near 0 unless two columns say the same. It is higher for a less informative column."""
     neighbours: np.ndarray
     votes: np.ndarray
     """For each neighbour: its weight, and its targets times that."""
 
 
 class Judge:
-    def __init__(self, lesson: Lesson) -> None:
+    def __init__(self, lesson: Lesson, merits: np.ndarray) -> None:
         self._features, labels = lesson.features, lesson.labels
         self.columns = numeric_columns(lesson.features)
         place = {feature: index for index, feature in enumerate(lesson.features)}
@@ -63,9 +65,14 @@ class Judge:
         shares = np.bincount(classes, weights)[classes[chosen]]
         shares /= np.bincount(classes[chosen])[classes[chosen]]
         weighted = self.values * weights
+        gram = weighted @ self.values.T
+        spreads = np.sqrt(gram.diagonal()).clip(1e-9)
+        self.correlations = abs(gram / spreads / spreads[:, None]).clip(0, 1)
+        np.fill_diagonal(self.correlations, 1)
         self._known = _Known(
-            weighted @ self.values.T + _RIDGE * min(self.row_share, 0.02) * np.eye(len(weighted)),
+            gram + _RIDGE * min(self.row_share, 0.02) * np.eye(len(gram)),
             weighted @ targets.T,
+            self.correlations**8 / (0.3 + 0.7 * merits[self.owners]),
             np.ascontiguousarray(self.values[:, chosen].T),
             np.column_stack([shares, (targets[:, chosen] * shares).T]).astype(np.float32),
         )
@@ -82,7 +89,7 @@ class Judge:
         factors, offsets, _ = self._blends(bits[None])
         targets = np.tensordot(factors[0], guesses[0] - offsets[0], 1) + self._mean[:, None]
         if self.present is None:
-            return self._scale.reading(targets[0])
+            return targets[0] * self._scale.spread + self._scale.centre
         return self.present[targets.argmax(axis=0) if len(targets) > 1 else 1 * (targets[0] > 0.5)]
 
     def _standard(self, columns: Sequence[np.ndarray]) -> np.ndarray:
@@ -110,7 +117,7 @@ class Judge:
 
 
 class _Ranks:
-    """A column's readings as ranks with a mean of 0 and a variance of 1, so that tails do no harm."""
+    """Readings as ranks with a mean of 0 and a variance of 1, so that tails do no harm."""
 
     def __init__(self, column: Column, rows: np.ndarray, weights: np.ndarray) -> None:
         self._readings, which = np.unique(column.values[rows], return_inverse=True)
@@ -123,12 +130,15 @@ class _Ranks:
 
 
 def _guesses(known: _Known, values: np.ndarray, used: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """For each set, model, target and row. `own` holds each neighbour's row, if it is among them."""
+    """For each set, model, target and row. `own` holds the neighbours' rows, if among these."""
     guesses = np.empty((len(used), 2, known.moments.shape[1], values.shape[1]), np.float32)
     for guess, columns in zip(guesses, map(np.flatnonzero, used), strict=True):
         factors = np.linalg.solve(known.gram[np.ix_(columns, columns)], known.moments[columns])
         guess[0] = factors.T.astype(np.float32) @ values[columns]
-    _vote(known.neighbours, known.votes, values, used, own, guesses)
+    # Near-duplicates share one say in the distance, or a second would be kept just to add weight.
+    says = used / (used @ known.likeness).clip(1e-9)
+    says *= (used.sum(axis=1) / says.sum(axis=1))[:, None]
+    _vote(known.neighbours, known.votes, values, says.astype(np.float32), own, guesses)
     return guesses
 
 
@@ -137,12 +147,12 @@ def _vote(
     neighbours: np.ndarray,
     votes: np.ndarray,
     values: np.ndarray,
-    used: np.ndarray,
+    says: np.ndarray,
     own: np.ndarray,
     guesses: np.ndarray,
 ) -> None:
-    for member in range(len(used)):
-        columns = np.flatnonzero(used[member])
+    for member in range(len(says)):
+        columns = np.flatnonzero(says[member])
         blur = np.float32(_BLUR * max(len(columns), 1))
         for start in range(0, values.shape[1], _BLOCK):
             size = min(_BLOCK, values.shape[1] - start)
@@ -151,8 +161,9 @@ def _vote(
                 pull[:] = blur
                 for column in columns:
                     centre, readings = neighbours[neighbour, column], values[column, start:]
+                    say = says[member, column]
                     for row in range(size):
-                        pull[row] += (readings[row] - centre) * (readings[row] - centre)
+                        pull[row] += say * (readings[row] - centre) * (readings[row] - centre)
                 for row in range(size):
                     near = blur / pull[row]
                     near *= near

@@ -7,11 +7,8 @@ from .judge import Judge
 
 def ties(judge: Judge, count: int) -> np.ndarray:
     """For each pair of features, the size of their rank correlation, from 0 to 1."""
-    weighted = judge.values * judge.weights**0.5
-    weighted /= np.linalg.norm(weighted, axis=1, keepdims=True).clip(1e-9)
-    by_column, by_feature = abs(weighted @ weighted.T).clip(0, 1), np.zeros((count, count))
-    np.maximum.at(by_feature, np.ix_(judge.owners, judge.owners), by_column)
-    np.fill_diagonal(by_feature, 1)
+    by_feature = np.zeros((count, count))
+    np.maximum.at(by_feature, np.ix_(judge.owners, judge.owners), judge.correlations)
     return by_feature
 
 

@@ -17,6 +17,7 @@ _MOST_FEATURES = 1_000
 NEAR_DUPLICATE = 0.95
 # An undecided row counts as a wrong one, which is worse than a guess.
 _UNDECIDED_ERROR = 2.0
+# In standard errors, roughly.
 _TOLERANCE = 0.5
 
 
@@ -46,7 +47,7 @@ class Selection(NamedTuple):
 def select(lesson: Lesson, prices: Mapping[str, float] | None = None) -> Selection:
     """`prices` are by column."""
     lesson, merits = _candidates(lesson)
-    settings, count, judge = lesson.settings, len(merits), Judge(lesson)
+    settings, count, judge = lesson.settings, len(merits), Judge(lesson, merits)
     costs = np.array([prices[f.column] if prices else 1.0 for f in lesson.features])
     gaps, rows = Gaps(lesson.features, lesson.weights), len(lesson.weights)
     # Within a limit on their number, fewer features only break near-ties.

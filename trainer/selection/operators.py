@@ -13,6 +13,7 @@ _FIXED_SHARE = 0.75
 # A feature that says nothing alone may still matter together with another.
 _LEAST_CHANCE = 0.02
 _MERIT_REWARD = 0.02
+_FIRST_MOVE, _SECOND_MOVE = 0.9, 0.15
 
 
 class Field(NamedTuple):
@@ -87,21 +88,24 @@ class Grouping(Classic):
 
     def cross(self, mothers: np.ndarray, fathers: np.ndarray) -> np.ndarray:
         """The features above a random merit come from one parent, and the rest from the other."""
-        thresholds = self.random.choice(self.field.merits, (len(mothers), 1))
-        return np.where(self.field.merits > thresholds, mothers, fathers)
+        merits = self.field.merits
+        thresholds = merits[self._draw((mothers != fathers) + 1e-9)]
+        return np.where(merits >= thresholds[:, None], mothers, fathers)
 
     def mutate(self, genes: np.ndarray, rate: float) -> np.ndarray:
-        """Weak features are switched off more often, and as many others switched on."""
-        flips = np.zeros(genes.shape)
-        for side, odds, share in (
-            (genes, 1.2 - self.field.merits, _OFF),
-            (~genes, self.chances**_POWER, _ON),
-        ):
-            flips += share * side * odds / (side @ odds)[:, None].clip(1e-9)
-        return self._within_limits(genes ^ (self._luck(len(genes)) < rate * flips))
+        """A feature is dropped, added or swapped for another. Weak ones are the first to go."""
+        members = np.arange(len(genes))
+        for chance in (_FIRST_MOVE, _SECOND_MOVE * rate):
+            moves, kind = self.random.random(len(genes)) < chance, self.random.random(len(genes))
+            out = self._draw(genes * (1.2 - self.field.merits))
+            into = self._draw(~genes * self.chances**0.25)
+            genes[members, out] &= ~(moves & (kind < 2 / 3))
+            genes[members, into] |= moves & (kind > 1 / 3)
+        return self._within_limits(genes)
 
-
-_OFF, _ON, _POWER = 0.8, 0.6, 0.5
+    def _draw(self, odds: np.ndarray) -> np.ndarray:
+        """One feature for each member."""
+        return (odds / self.random.exponential(size=odds.shape)).argmax(axis=1)
 
 
 class Clustering(Grouping):

@@ -63,44 +63,35 @@ def _errors(figures: dict[str, Any]) -> list[str]:
 
 
 def selection(facts: dict[str, Any]) -> str:
-    priced, kept = facts["price"] is not None, facts["kept"]
-    price = f", at a price of {facts['price']:g} out of {facts['whole_price']:g}" if priced else ""
-    lines = [f"Kept {len(kept)} of {_count(facts['columns'], 'column')}{price}:"]
-    lines += [f"  {format_label(column)}" for column in kept]
-    lines += [
+    kept, groups = facts["kept"], facts["near_duplicates"]
+    price = ", at a price of {price:g} out of {whole_price:g}" * (facts["price"] is not None)
+    lines = [
+        f"Kept {len(kept)} of {_count(facts['columns'], 'column')}{price.format_map(facts)}:",
+        *(f"  {format_label(column)}" for column in kept),
         "",
-        "Near-duplicates, the most informative first:"
-        if facts["near_duplicates"]
-        else "No near-duplicates.",
+        "Near-duplicates, the most informative first:" if groups else "No near-duplicates.",
+        *(f"  {_columns(group, 20)}" for group in groups),
+        "",
+        *([_NOT_MEASURED] if facts["interrupted"] else _curve(facts)),
     ]
-    lines += [f"  {_columns(group, 20)}" for group in facts["near_duplicates"]]
-    if facts["interrupted"]:
-        lines += ["", _NOT_MEASURED]
-    else:
-        measure = {"r2": "R²"}.get(facts["measure"], facts["measure"].replace("_", " "))
-        rows = [("columns", measure, "undecided", "price")[: 3 + priced]]
-        for entry in facts["curve"]:
-            figures = (
-                _figure(entry["score"]),
-                f"{entry['undecided']:,}",
-                _figure(entry["price"], "g"),
-            )
-            rows.append((str(len(entry["columns"])), *figures)[: 3 + priced])
-        sets = [entry["columns"] for entry in facts["curve"]]
-        changes = ["best set found", *map(_change, [[], *sets], sets)]
-        changes = [
-            f"{c} (kept)" if s == kept else c for c, s in zip(changes, [None, *sets], strict=True)
-        ]
-        lines += ["", "On held-out rows, with the selection repeated in each fold:"]
-        lines += map("  ".join, zip(_aligned(rows), changes, strict=True))
     return "\n".join(lines + (["", *facts["notes"]] if facts["notes"] else []))
 
 
-def _change(before: Sequence[str], after: Sequence[str]) -> str:
-    added, dropped = (
-        [c for c in one if c not in other] for one, other in ((after, before), (before, after))
-    )
-    return "; ".join(f"{sign} {_columns(c, 3)}" for sign, c in (("+", added), ("-", dropped)) if c)
+def _curve(facts: dict[str, Any]) -> list[str]:
+    """Each set is shown by how it differs from the one above."""
+    measure: str = facts["measure"].replace("r2", "R²").replace("_", " ")
+    rows, changes, before = [["columns", measure, "undecided", "price"]], ["best set found"], []
+    for entry in facts["curve"]:
+        columns, price = entry["columns"], _figure(entry["price"], "g")
+        rows.append([str(len(columns)), _figure(entry["score"]), f"{entry['undecided']:,}", price])
+        added = [column for column in columns if column not in before]
+        dropped = [column for column in before if column not in columns]
+        change = f"+ {_columns(added, 3)}" + f"; - {_columns(dropped, 3)}" * bool(dropped)
+        changes.append(change + " (kept)" * (columns == facts["kept"]))
+        before = columns
+    table = _aligned([row[:3] for row in rows] if facts["price"] is None else rows)
+    heading = "On held-out rows, with the selection repeated in each fold:"
+    return [heading, *map("  ".join, zip(table, changes, strict=True))]
 
 
 def _columns(names: Sequence[str], most: int) -> str:

@@ -89,9 +89,12 @@ def learn(
         rules = replace(rules, comments=headings + rules.comments)
         return _reread(with_interface(rules, like) if like else rules)
 
+    notes = [*_notes(proposal, lesson), *cut_short]
+    if labels.numbers is not None and (strays := len(labels.numbers) - len(lesson.weights)):
+        notes.append(f"Rows with a stray extreme in {labels.output!r} were left out: {strays:,}.")
     return proposal._replace(
         rules=finished(proposal.rules),
-        notes=[*_notes(proposal, lesson), *cut_short],
+        notes=notes,
         alternatives=list(map(finished, proposal.alternatives)),
     )
 

@@ -15,7 +15,7 @@ from .gaps import Gaps
 from .labels import Labels, check_order
 from .screening import informativeness, screen
 from .settings import Settings
-from .strays import without_strays
+from .strays import stray_numbers, without_strays
 from .thresholds import valid_range
 
 NO_SIGNAL = "every column is constant, empty or alike in all classes"
@@ -119,10 +119,11 @@ def make_lesson(
         raise DataError(f"max_inputs cannot select among the columns, since {cause}")
     if settings.order:
         check_order(settings.order, labels.verdicts)
-    if labels.one_class:
-        good = labels.classes == 0
-        features, labels = [feature.rows(good) for feature in features], labels.rows(good)
-    elif labels.classes.min() == labels.classes.max():
+    unused = (labels.classes > 0) & labels.one_class
+    unused = unused if labels.numbers is None else stray_numbers(labels.numbers)
+    if unused.any():
+        features, labels = [feature.rows(~unused) for feature in features], labels.rows(~unused)
+    if not labels.one_class and labels.classes.min() == labels.classes.max():
         raise NothingToLearn("the rows are all of one class")
     if like is None:
         features = [without_strays(feature, labels.classes) for feature in features]

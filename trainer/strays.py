@@ -29,6 +29,13 @@ def without_strays(feature: Feature, classes: np.ndarray) -> Feature:
     return replace(feature, values=np.where(strays, np.inf, feature.values))
 
 
+def stray_numbers(numbers: np.ndarray) -> np.ndarray:
+    """The same test for what a regression learns, where one such row would outweigh all others."""
+    if len(numbers) < _FEWEST_ROWS:
+        return np.zeros(len(numbers), bool)
+    return _beyond(numbers, *_bulk(numbers))
+
+
 def _bulk(values: np.ndarray) -> tuple[float, float]:
     tail = max(int(len(values) * _TAIL_SHARE), 1) if len(values) >= _FEWEST_ROWS else 0
     ordered = np.sort(values)

@@ -15,6 +15,7 @@ from ..runtime.tables import Table, read_table, require_columns
 from ..trainer.features import Feature, read_as_categories, read_features
 from ..trainer.interface import as_old_verdicts, features_like, labels_like, sound_rows
 from ..trainer.labels import Labels, is_measured, number_labels, rank_labels
+from ..trainer.strays import stray_numbers
 
 
 @dataclass(frozen=True)
@@ -65,7 +66,8 @@ def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Mater
         if kind == "regression":
             labelled, labels, label_notes = _read_numbers(str(task.label), usable)
         else:
-            labelled, labels, label_notes = _read_labels(task, usable, old, bool(kind or old))
+            are_classes = bool(kind or old or task.good or task.label in task.category)
+            labelled, labels, label_notes = _read_labels(task, usable, old, are_classes)
         features = _read_features(task, labelled, old)
     return Material(table, labelled, features, labels, notes + label_notes)
 
@@ -124,10 +126,11 @@ def _read_numbers(label: str, table: Table) -> tuple[Table, Labels, list[str]]:
     known = np.isfinite(numbers)
     if known.sum() < np.isinf(numbers).sum() or not known.any():
         raise DataError(f"a regression learns numbers, but {label!r} is mostly text or empty")
+    # Here already, since a stray would also drown the held-out errors.
+    known[known] = ~stray_numbers(numbers[known])
     labels = number_labels(numbers[known], label)
     if known.all():
         return table, labels, []
-    note = (
-        f"Rows without a number in {label!r} were left out: {np.sum(~known):,} of {len(known):,}."
-    )
+    counts = f"{np.sum(~known):,} of {len(known):,}"
+    note = f"Rows with a gap, text or a stray extreme in {label!r} were left out: {counts}."
     return {name: cells[known] for name, cells in table.items()}, labels, [note]

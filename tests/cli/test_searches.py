@@ -100,7 +100,7 @@ def test_many_numbered_classes_can_still_be_learned(rulestand, parts):
 
 
 def test_a_regression_is_built_and_retrained(rulestand, parts):
-    parts.assign(flow=parts.flow.mask(parts.index < 3, "open")).to_csv("parts.csv", index=False)
+    parts.assign(flow=["open", "", -9999, *parts.flow[3:]]).to_csv("parts.csv", index=False)
     status, out, _ = rulestand(f"build {NUMBERS} --task regression -o out")
     assert status == 0
     assert "were left out: 3 of 300" in out

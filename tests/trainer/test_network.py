@@ -157,6 +157,13 @@ def test_numbers_near_the_limits(inputs, output):
     assert abs(predicted / output - y).max() < 0.05
 
 
+def test_a_stray_in_the_target_does_no_harm():
+    X, y = smooth()
+    model = RuleRegressor(generations=5).fit(X, y.mask(y.index == 3, -9999))
+    assert model.score(X, y) > 0.98
+    assert "were left out: 1." in model.notes_[-1]
+
+
 def test_more_columns_than_rows():
     X = np.random.default_rng(0).normal(size=(30, 500))
     model = RuleRegressor().fit(X, 3 * X[:, 7])

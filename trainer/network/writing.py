@@ -52,10 +52,11 @@ def write_rules(problem: Problem, network: Networks, leeways: np.ndarray) -> Pro
     declared = declare_with_defaults(lesson, used, lesson.precision(too_fine))
     declared = replace(declared, values=(*declared.values, *lets))
     if problem.output_scale:
-        old = lesson.like and lesson.like.output
-        name = names.take(
-            old.name if old else dict(names_and_units([lesson.labels.output])).popitem()[0]
+        old, [(stem, _)] = (
+            lesson.like and lesson.like.output,
+            names_and_units([lesson.labels.output]),
         )
+        name = names.take(old.name if old else stem)
         rules = replace(declared, values=(*declared.values, Let(name, totals[0], is_output=True)))
     else:
         verdicts = [lesson.labels.verdicts[index] for index in problem.present]
@@ -121,23 +122,18 @@ def _with_verdicts(declared: RuleSet, totals: dict[str, Expression], names: Name
 
     `otherwise` is never the best verdict, so that a missing score cannot pass a part.
     """
-    scores, lets, rule_names = {}, [], Names()
-    for verdict, total in totals.items():
-        if len(totals) > 2 or lets or scores:
-            lets.append(Let(names.take(f"{verdict_stem(verdict)} score"), total))
-        scores[verdict] = lets[-1].name if lets else 0.0
-    best, *others = scores
+    best, *others = totals
+    scored = others if len(others) == 1 else totals
+    scores = {verdict: names.take(f"{verdict_stem(verdict)} score") for verdict in scored}
+    lets = [Let(name, totals[verdict]) for verdict, name in scores.items()]
     if len(others) == 1:
-        rules = [
-            Rule(rule_names.take(verdict_stem(best)), Comparison(lets[0].name, "<", 0.0), best)
-        ]
+        tests = {best: Comparison(lets[0].name, "<", 0.0)}
     else:
-        rival = Let(names.take("rival"), Call("max", tuple(scores[other] for other in others)))
-        lets.append(rival)
-        tests = [(best, ">"), *((other, "==") for other in others[:0:-1])]
-        rules = [
-            Rule(rule_names.take(verdict_stem(v)), Comparison(scores[v], sign, rival.name), v)
-            for v, sign in tests
-        ]
+        rival = names.take("rival")
+        lets.append(Let(rival, Call("max", tuple(map(scores.__getitem__, others)))))
+        tests = {best: Comparison(scores[best], ">", rival)}
+        tests |= {other: Comparison(scores[other], "==", rival) for other in others[:0:-1]}
+    rule_names = Names()
+    rules = [Rule(rule_names.take(verdict_stem(v)), test, v) for v, test in tests.items()]
     values = (*declared.values, *lets)
     return replace(declared, values=values, policy="first", rules=tuple(rules), otherwise=others[0])

@@ -32,7 +32,7 @@ def build(arguments: Namespace) -> int:
     check_budgets(profile, _budgets(arguments))
     rule_file = folder / f"{_model_name(arguments)}.rules"
     training = _train(arguments, rule_file)
-    if not training.held_out:
+    if training.mishap:
         return _save(arguments, training, rule_file)
     profile.require_exact(training.learned.rules)
     tuning = profile.tuning(arguments.optimize)
@@ -43,10 +43,8 @@ def build(arguments: Namespace) -> int:
         print(reports.training(training), reports.written(files), sep="\n\n", end="\n\n")
     verification = _verify(arguments, parse_file(rule_file), folder, training.table)
     facts = _training_facts(training, files) | {"verification": verification.as_json()}
-    is_good = verification.ok and not training.learned.flaw
-    text = reports.verification(verification) + reports.flaw(training)
-    _report(arguments, facts | {"ok": is_good}, text)
-    return 0 if is_good else FAILED_CHECK
+    _report(arguments, facts | {"ok": verification.ok}, reports.verification(verification))
+    return 0 if verification.ok else FAILED_CHECK
 
 
 def train(arguments: Namespace) -> int:
@@ -171,7 +169,7 @@ def _announcing(task: "Task") -> AbstractContextManager[object]:
 def _save(arguments: Namespace, training: "Training", rule_file: Path) -> int:
     from ..workflows.records import free_place
 
-    files = training.files(rule_file if training.held_out else free_place(rule_file))
+    files = training.files(free_place(rule_file, training.mishap) if training.mishap else rule_file)
     write_files(files)
     text = f"{reports.training(training)}\n\n{reports.written(files)}{reports.flaw(training)}"
     _report(arguments, _training_facts(training, files), text)
@@ -192,9 +190,7 @@ def _model_name(arguments: Namespace) -> str:
 
 def _training_facts(training: "Training", files: dict[Path, bytes]) -> dict[str, Any]:
     written = {"rules": str(training.learned.rules), "files": list(map(str, files))}
-    return (
-        {"ok": bool(training.held_out) and not training.learned.flaw} | training.as_json() | written
-    )
+    return {"ok": not training.mishap} | training.as_json() | written
 
 
 def _progress(message: str) -> None:

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
 
 from .arguments import BAD_INPUT, INTERRUPTED, make_parser
@@ -15,6 +16,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names may be in any script, whatever code page a redirected stream was given.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        return _run(arguments)
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+
+
+def _run(arguments: Namespace) -> int:
     from ..rulelang import RulestandError
     from .commands import COMMANDS
 
@@ -33,7 +42,4 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _PIPE_CLOSED
     except OSError as error:
         print(f"{error.filename or 'rulestand'}: {error.strerror or error}", file=sys.stderr)
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return INTERRUPTED
     return BAD_INPUT

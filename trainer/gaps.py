@@ -10,6 +10,7 @@ from .cuts import total
 from .features import Feature
 
 Result = TypeVar("Result")
+_MOST_SUSPECTS = 8
 
 
 class Attempt(NamedTuple, Generic[Result]):
@@ -48,20 +49,30 @@ class Gaps:
         kept: np.ndarray,
         retries: int,
         negligible: float = 0.0,
+        merits: Callable[[], np.ndarray] | None = None,
     ) -> Result:
         """Try again without the worst column in use, and any as bad; keep what is right most.
 
-        The last try has no column with gaps at all.
+        The last try has no column with gaps at all. A learner that does not know the tolls gives
+        `merits`, and is then also tried without each of its weakest columns with gaps.
         """
         tolls, tried = self.tolls, []
         for retry in range(retries + 1):
-            result, used, wrong, price = attempt(kept)
-            wrong = np.logical_or.reduce([wrong, *(self._undecided[index] for index in used)])
-            if used or not tried:
-                tried.append((total(self._weights, wrong) + price, result))
-            worst = tolls[used].max(initial=0)
+            tried.append(latest := attempt(kept))
+            worst = tolls[latest.used].max(initial=0)
             below = worst if retry < retries - 1 else 0
             kept = kept[(tolls[kept] < below) | (tolls[kept] <= negligible)]
             if worst <= negligible or not len(kept):
                 break
-        return min(tried, key=lambda entry: entry[0])[1]
+        best = min([tried[0], *(other for other in tried if other.used)], key=self._error)
+        suspects = [index for index in best.used if tolls[index] > negligible]
+        if merits and suspects:
+            for suspect in sorted(suspects, key=merits().__getitem__)[:_MOST_SUSPECTS]:
+                others = [index for index in best.used if index != suspect]
+                if others and (other := attempt(np.array(others))).used:
+                    best = min(best, other, key=self._error)
+        return best.result
+
+    def _error(self, attempt: Attempt[Result]) -> float:
+        wrong = np.logical_or.reduce([attempt.wrong, *(self._undecided[i] for i in attempt.used)])
+        return total(self._weights, wrong) + attempt.price

@@ -20,12 +20,13 @@ from .labels import Labels
 from .lessons import Lesson, NothingToLearn, Proposal, make_lesson
 from .selection import select
 from .settings import Settings
+from .strays import broken_sensor_notes
 
 Learner = Callable[[Lesson], Proposal]
 
 # A whole new training is not worth it to win back less than this share of the rows.
 _NEGLIGIBLE_GAPS = 0.005
-_TUNED = "# Tuned by gradient descent on"
+_LEARNED, _TUNED = "# Learned by", "# Tuned by gradient descent on"
 
 
 def _minding_gaps(learner: Learner) -> Learner:
@@ -46,7 +47,7 @@ def _minding_gaps(learner: Learner) -> Learner:
             used = [index for index in kept if features[index].name in read]
             return Attempt(proposal, used, wrong_rows(proposal.rules, features, lesson.labels))
 
-        proposal = gaps.best(attempt, np.arange(len(features)), 2, _NEGLIGIBLE_GAPS)
+        proposal = gaps.best(attempt, np.arange(len(features)), 2, _NEGLIGIBLE_GAPS, lesson.merits)
         assert proposal
         return proposal
 
@@ -82,8 +83,11 @@ def learn(
         proposal = _after_selection(method.learner, lesson)
     origin = f"{len(lesson.weights):,} {'good' if labels.one_class else 'labelled'} parts"
     cut_short = [INTERRUPTED] * watch.interrupted
-    remarks = [f"Learned by {method.title} from {origin}.", *wrap(proposal.flaw or "", 98)]
-    headings = tuple(Comment("rulestand", f"# {remark}") for remark in remarks + cut_short)
+    remarks = [f"# {remark}" for remark in wrap(proposal.flaw or "", 98) + cut_short]
+    headings = tuple(
+        Comment("rulestand", text)
+        for text in [f"{_LEARNED} {method.title} from {origin}.", *remarks]
+    )
 
     def finished(rules: RuleSet) -> RuleSet:
         rules = replace(rules, comments=headings + rules.comments)
@@ -110,7 +114,10 @@ def tune(features: Sequence[Feature], labels: Labels, settings: Settings, old: R
     comments.append(Comment("rulestand", f"{_TUNED} {len(lesson.weights):,} labelled parts."))
     name = old.name if settings.name == Settings.name else settings.name
     rules = replace(proposal.rules, name=name, comments=tuple(comments))
-    return proposal._replace(rules=_reread(rules))
+    notes = list(proposal.notes)
+    if any(comment.text.startswith((_LEARNED, _TUNED)) for comment in old.comments):
+        notes.append("If the starting rules came from these rows, held-out figures flatter them.")
+    return proposal._replace(rules=_reread(rules), notes=notes)
 
 
 def _after_selection(learner: Learner, lesson: Lesson) -> Proposal:
@@ -144,10 +151,9 @@ def _notes(proposal: Proposal, lesson: Lesson) -> Iterator[str]:
         yield f"Gaps in {listed(kept)} leave {rows:,} of the rows undecided; see --optional."
     if unused := [feature for feature in with_gaps if feature.name not in used]:
         yield f"Gaps counted against {listed(unused)}, which the rules do not use."
-    if broken := [feature for feature in features if np.isinf(feature.values).any()]:
-        yield f"Text and stray extremes in {listed(broken)} count as a broken sensor."
+    yield from broken_sensor_notes(features)
     yield from proposal.notes
     yield from remarks_on(proposal.curves)
     if proposal.too_fine and not lesson.like:
         columns = listing(proposal.too_fine)
-        yield f"The rules use float64: float32 would merge readings of {columns}."
+        yield f"The rules use float64: float32 would merge or overflow readings of {columns}."

@@ -126,7 +126,9 @@ def make_lesson(
     if not labels.one_class and labels.classes.min() == labels.classes.max():
         raise NothingToLearn("the rows are all of one class")
     if like is None:
-        features = [without_strays(feature, labels.classes) for feature in features]
+        # A regression's bands are no kinds of part, which might each have readings of their own.
+        kinds = labels.classes * bool(labels.verdicts)
+        features = [without_strays(feature, kinds) for feature in features]
     weights = row_weights(labels.classes, settings.objective if labels.verdicts else "accuracy")
     return Lesson(features, labels, weights, settings, np.random.default_rng(settings.seed), like)
 

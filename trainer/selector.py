@@ -1,6 +1,7 @@
 """Feature selection as a scikit-learn transformer."""
 
 from collections.abc import Collection, Mapping, Sequence
+from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -25,8 +26,7 @@ class FeatureSelector(SelectorMixin, TableEstimator):
     ----------
     variant : "grouping", "clustering", "fixed-part", "classic" or "islands"
     max_inputs : int, optional
-        Keep the best set of at most this many. By default, the smallest that is about as good
-        as any.
+        Keep the best set of at most this many. By default, as many as pay.
     cost : mapping of column names to prices, or prices in the order of the columns, optional
         Minimised in place of the number of columns.
     task : "classification" or "regression", optional
@@ -114,4 +114,7 @@ class FeatureSelector(SelectorMixin, TableEstimator):
 
 
 def _holds_measurements(y: np.ndarray) -> bool:
-    return y.dtype.kind in "iuf" and bool((y % 1).any() or is_measured(np.unique(y).tolist()))
+    distinct = set(y.tolist())
+    if not all(isinstance(label, Real) for label in distinct):
+        return False
+    return is_measured(distinct) or any(label % 1 for label in distinct)

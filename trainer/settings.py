@@ -1,5 +1,6 @@
 """What a user can choose about learning."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Integral, Real
@@ -51,7 +52,9 @@ class Settings:
         least = self.min_generality
         self._require("min_generality", isinstance(least, Real) and 0 <= least <= 1, "from 0 to 1")
         seconds = 1 if self.time_limit is None else self.time_limit
-        self._require("time_limit", isinstance(seconds, Real) and seconds > 0, "seconds above 0")
+        self._require(
+            "time_limit", isinstance(seconds, Real) and 0 < seconds < math.inf, "seconds above 0"
+        )
         for option, method in self._calls():
             if method != self.chosen_method:
                 raise RulestandError(f"{option} is for {method}, not for {self.chosen_method}")

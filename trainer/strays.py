@@ -1,39 +1,64 @@
 """Find the readings in a training table that only a broken sensor could have given."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from .features import Feature
+from .features import Feature, listed
 
 _TAIL_SHARE = 0.02
 _WIDTHS = 20
 _FEWEST_ROWS = 20
+# A far value that more rows hold is a state of the part, such as "off", and no error code.
+_MOST_CODES = 0.25
 
 
 def without_strays(feature: Feature, classes: np.ndarray) -> Feature:
-    """Mark as unreadable what lies far beyond the bulk of every class, such as -9999 or 9.9e37.
-
-    One such reading would stretch `valid` until it caught nothing. A class that lies far from
-    the others is no stray, since it has a bulk of its own.
-    """
+    """Mark strays as unreadable. One of them would stretch `valid` until it caught nothing."""
+    if feature.categories:
+        return feature
     finite = np.isfinite(feature.values)
-    values = feature.values[finite]
-    if feature.categories or len(values) < _FEWEST_ROWS:
+    strays = np.flatnonzero(finite)[stray_numbers(feature.values[finite], classes[finite])]
+    if not len(strays):
         return feature
-    if not _beyond(values, *_bulk(values)).any():
-        return feature
-    labels = classes[finite]
-    lows, highs = zip(*(_bulk(values[labels == label]) for label in np.unique(labels)), strict=True)
-    strays = _beyond(feature.values, min(lows), max(highs))
-    return replace(feature, values=np.where(strays, np.inf, feature.values))
+    values = feature.values.copy()
+    values[strays] = np.inf
+    return replace(feature, values=values)
 
 
-def stray_numbers(numbers: np.ndarray) -> np.ndarray:
-    """The same test for what a regression learns, where one such row would outweigh all others."""
-    if len(numbers) < _FEWEST_ROWS:
-        return np.zeros(len(numbers), bool)
-    return _beyond(numbers, *_bulk(numbers))
+def stray_numbers(values: np.ndarray, classes: np.ndarray | None = None) -> np.ndarray:
+    """What lies far beyond the bulk of every class, such as -9999 or 9.9e37.
+
+    A class that lies far from the others is no stray, since it has a bulk of its own.
+    """
+    if len(values) < _FEWEST_ROWS:
+        return np.zeros(len(values), bool)
+    classes = np.zeros(len(values), int) if classes is None else classes
+    codes = _error_codes(values, classes)
+    plain, labels = values[~codes], classes[~codes]
+    if not _beyond(plain, *_bulk(plain)).any():
+        return codes
+    lows, highs = zip(*(_bulk(plain[labels == label]) for label in np.unique(labels)), strict=True)
+    return codes | _beyond(values, min(lows), max(highs))
+
+
+def broken_sensor_notes(features: Sequence[Feature]) -> Iterator[str]:
+    if broken := [feature for feature in features if np.isinf(feature.values).any()]:
+        yield f"Text and stray extremes in {listed(broken)} count as a broken sensor."
+
+
+def _error_codes(values: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """One far value at either end, which comes too often to be trimmed off as a tail."""
+    codes = np.zeros(len(values), bool)
+    for end in (values.min(), values.max()):
+        rows = values == end
+        if _TAIL_SHARE < rows.mean() < _MOST_CODES:
+            sizes = np.bincount(classes)
+            marks_a_class = (2 * np.bincount(classes, rows) > sizes)[sizes > 0].any()
+            rest = values[~rows & ~codes]
+            codes |= rows & _beyond(end, *_bulk(rest)) & (not marks_a_class)
+    return codes
 
 
 def _bulk(values: np.ndarray) -> tuple[float, float]:

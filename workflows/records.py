@@ -33,10 +33,10 @@ def check_replaceable(rule_file: Path, data: Path, force: bool) -> None:
         raise RulestandError(f"{message}; choose another name, or pass --force to replace it")
 
 
-def free_place(rule_file: Path) -> Path:
-    """Where the result of an interrupted run goes, since that must replace nothing."""
+def free_place(rule_file: Path, mishap: str) -> Path:
+    """Where the result of a failed or interrupted run goes, since that must replace nothing."""
     stem = rule_file.name.removesuffix(".rules")
-    names = (f"{stem}.interrupted{number if number > 1 else ''}.rules" for number in count(1))
+    names = (f"{stem}.{mishap}{number if number > 1 else ''}.rules" for number in count(1))
     places = chain([rule_file], map(rule_file.with_name, names))
     return next(place for place in places if not place.exists() and not record_path(place).exists())
 

@@ -17,6 +17,7 @@ from ..trainer.lessons import make_lesson
 from ..trainer.selection import Selection, select
 from ..trainer.selection.prices import checked_prices
 from ..trainer.settings import Settings
+from ..trainer.strays import broken_sensor_notes
 from .held_out import for_each_run, over_folds
 from .tasks import Task, naming, read_task
 
@@ -58,6 +59,7 @@ def select_columns(task: Task, settings: Settings, cost_file: Path | None) -> di
         curve.append(point | {"undecided": figures["undecided"]})
     if gappy := [f for f in features if not f.optional and np.isnan(f.values).any()]:
         notes.append(f"Gaps counted against {listed(gappy)}; see --optional.")
+    notes += broken_sensor_notes(lesson.features)
     return {
         "columns": len(features),
         "kept": kept,

@@ -33,6 +33,11 @@ class Training:
     held_out: HeldOut | None
     """None if Ctrl-C came first."""
 
+    @property
+    def mishap(self) -> str | None:
+        """Why these rules must neither be compiled unasked nor replace older ones."""
+        return "failed" if self.learned.flaw else None if self.held_out else "interrupted"
+
     def as_json(self) -> dict[str, Any]:
         task, settings, learned = asdict(self.task), asdict(self.settings), self.learned
         del settings["verbose"]
@@ -92,6 +97,10 @@ def _old_rules(task: Task, settings: Settings) -> RuleSet | None:
     old = parse_file(path)
     if task.start_from:
         require_fuzzy(old, path)
+        if task.good not in (None, old.verdicts[0]):
+            raise RulestandError(
+                f"the best verdict of {path} is {old.verdicts[0]!r}, not {task.good!r}"
+            )
         if ignored := [item.column for item in old.inputs if item.column in task.ignore]:
             raise RulestandError(f"{path} reads {listing(ignored)}, so that cannot be ignored")
     if old.output and settings.task != "regression":

@@ -276,6 +276,10 @@ def test_no_working_area_is_a_failed_check(rulestand, command):
     record = json.loads(Path("flat.training.json").read_text())
     assert record["flaw"]
     assert not any(point["working"] for point in record["curves"]["tolerance"])
+    assert rulestand(f"{command} flat.csv --label y --order c,b,a")[0] == 1
+    assert json.loads(Path("flat.training.json").read_text()) == record
+    assert Path("flat.failed.rules").exists()
+    assert not Path("flat.c").exists()
 
 
 def test_a_misspelt_order_lists_the_classes(rulestand):

@@ -75,6 +75,27 @@ def test_a_column_full_of_gaps_is_used_only_if_it_is_optional(method):
 
 
 @every_method
+def test_idle_columns_with_gaps_are_not_read(method):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1000, 4))
+    y, X = X[:, 0] + X[:, 1] > 0.5, np.where(random.random(X.shape) < 0.2, np.nan, X)
+    assert {item.name for item in RuleClassifier(method).fit(X, y).rules_.inputs} <= {"x0", "x1"}
+
+
+@pytest.mark.parametrize("method", ["negative-selection", *METHODS])
+def test_a_frequent_error_code_is_a_broken_sensor(method):
+    X = np.random.default_rng(0).normal(size=(1000, 2))
+    y = np.where(X[:, 0] > 0.5, "bad", "ok")
+    X[::12, 0] = -9999
+    model = RuleClassifier(method, good="ok").fit(X, y)
+    assert set(model.predict(X[::12])) == {"undecided"}
+    assert "'x0' count as a broken sensor" in " ".join(model.notes_)
+    # What most of a class reads is that class's mark.
+    y[::12] = "cut"
+    assert RuleClassifier(method, good="ok").fit(X, y).score(X[::12], y[::12]) > 0.9
+
+
+@every_method
 @pytest.mark.parametrize(
     ("offset", "factor", "precision"),
     [

@@ -164,6 +164,12 @@ def test_a_stray_in_the_target_does_no_harm():
     assert "were left out: 1." in model.notes_[-1]
 
 
+def test_a_stray_input_is_caught_in_a_small_table():
+    X, y = smooth(100)
+    X.loc[5, "a"] = -9999
+    assert np.isnan(RuleRegressor(generations=3).fit(X, y).predict(X)[5])
+
+
 def test_more_columns_than_rows():
     X = np.random.default_rng(0).normal(size=(30, 500))
     model = RuleRegressor().fit(X, 3 * X[:, 7])
@@ -175,6 +181,8 @@ def test_bad_targets_and_options_are_explained():
     for target, message in ((y * 0, "the same number"), (y.mask(y.index == 3), "first in row 3")):
         with pytest.raises(ValueError, match=message):
             RuleRegressor().fit(X, target)
+    with pytest.raises(ValueError, match="change their units"):
+        RuleRegressor(max_conditions=1).fit(X[["a"]] * 1e-300, y * 1e300)
     with pytest.raises(ValueError, match="RuleRegressor learns numbers"):
         RuleClassifier().fit(X, y)
     with pytest.raises(ValueError, match="regression is for network, not for fuzzy"):

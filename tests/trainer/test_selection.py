@@ -36,6 +36,15 @@ def test_columns_that_matter_only_together_are_found():
     assert kept(FeatureSelector().fit(X, X[:, 4] * X[:, 11] > 0)) == {"x4", "x11"}
 
 
+def test_each_of_a_few_weak_columns_is_kept_and_none_by_chance():
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1000, 5))
+    assert len(kept(FeatureSelector().fit(X, X.sum(axis=1) > random.normal(0, 4, 1000)))) == 5
+    X = random.normal(size=(60, 300))
+    assert {"x0", "x1"} <= (few := kept(FeatureSelector().fit(X, X[:, 0] + X[:, 1] > 0.4)))
+    assert len(few) <= 5
+
+
 def test_a_number_as_the_target_and_a_category_as_a_column():
     X, _ = parts()
     X["line"] = np.resize(["a", "b", "c"], len(X))

@@ -39,22 +39,26 @@ def watching(progress: bool = False, searches: bool = True) -> Iterator[Watch]:
 
     If there are no `searches`, nothing would heed that, so Ctrl-C is left alone.
     """
-    if _current.get(None) or not searches:
-        yield _current.get(Watch())
-        return
-    watch = Watch(progress)
+    with ExitStack() as stack:
+        if searches and not _current.get(None):
+            stack.callback(_current.reset, _current.set(Watch(progress)))
+            _defer_interrupts(stack, _current.get())
+        try:
+            yield _current.get(Watch())
+        except SystemError as error:
+            # What numba makes of an exception that arrives while it hands back a result.
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            raise cause if isinstance(cause, KeyboardInterrupt) else error from None
 
-    # A flag, since an exception that arrives while numba boxes a result becomes a SystemError.
+
+def _defer_interrupts(stack: ExitStack, watch: Watch) -> None:
     def note_interrupt(*_: object) -> None:
         if watch.interrupted:
             raise KeyboardInterrupt
         watch.interrupted = True
 
-    with ExitStack() as stack:
-        stack.callback(_current.reset, _current.set(watch))
-        is_ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
-        if is_ours and threading.current_thread() is threading.main_thread():
-            stack.callback(
-                signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, note_interrupt)
-            )
-        yield watch
+    is_ours = signal.getsignal(signal.SIGINT) is signal.default_int_handler
+    if is_ours and threading.current_thread() is threading.main_thread():
+        stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, note_interrupt))

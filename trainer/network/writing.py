@@ -10,6 +10,7 @@ from ...rulelang import RuleSet
 from ...rulelang.analysis import walk
 from ...rulelang.model import Arithmetic, Call, Comparison, Count, Expression, Is, Let, Rule
 from ...rulelang.numbers import LARGEST
+from ...runtime import DataError
 from ..lessons import Proposal
 from ..names import Names, names_and_units, verdict_stem
 from ..numeric import Column, declare_with_defaults, default_notes
@@ -83,6 +84,8 @@ def _sum(
     for index in np.flatnonzero(weights[1:]).tolist():
         operand, (centre, spread) = sources[index]
         exact, leeway = (x[1 + index] * (scale.spread / spread) for x in (weights, leeways))
+        if not 0 < abs(exact) < np.inf:
+            raise DataError("no weight can span the sizes of these numbers; change their units")
         weight = shortest(exact, min(leeway, abs(exact) / 4))
         terms.append((weight, operand))
         bias -= weight * centre

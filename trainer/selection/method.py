@@ -13,12 +13,13 @@ from .kinship import grouped, ties
 from .operators import VARIANTS, Field
 
 _MEMBERS, _ISLANDS, _GENERATIONS, _PATIENCE = 32, 4, 100, 20
-_MOST_FEATURES = 1_000
+_MOST_FEATURES, _MOST_KEPT = 1_000, 100
 NEAR_DUPLICATE = 0.95
 # An undecided row counts as a wrong one, which is worse than a guess.
 _UNDECIDED_ERROR = 2.0
-# In standard errors, roughly.
-_TOLERANCE = 0.5
+# By how much a feature of the usual price must lower the error.
+_THRIFT = 0.01
+_LUCK = 0.7
 
 
 class Selection(NamedTuple):
@@ -44,6 +45,7 @@ class Selection(NamedTuple):
         return [self.lesson.features[index].column for index in np.arange(len(self.kept))[features]]
 
 
+@np.errstate(all="ignore")
 def select(lesson: Lesson, prices: Mapping[str, float] | None = None) -> Selection:
     """`prices` are by column."""
     lesson, merits = _candidates(lesson)
@@ -51,14 +53,19 @@ def select(lesson: Lesson, prices: Mapping[str, float] | None = None) -> Selecti
     costs = np.array([prices[f.column] if prices else 1.0 for f in lesson.features])
     gaps, rows = Gaps(lesson.features, lesson.weights), len(lesson.weights)
     # Within a limit on their number, fewer features only break near-ties.
-    thrift = (0.1 if settings.max_inputs and not prices else 1) / (costs.sum() or 1)
+    thrift = _THRIFT / (10 if settings.max_inputs and not prices else 1)
+    thrift /= np.median(costs[costs > 0]) if costs.any() else 1
+    # Among many features, some will lower the error of a few rows by sheer chance.
+    luck = _LUCK * np.log(count) * min(judge.row_share, 0.1) / (3 if settings.max_inputs else 1)
 
     def figures_of(sets: np.ndarray) -> np.ndarray:
         errors, spent = judge.errors(sets) + _UNDECIDED_ERROR * gaps.lost(sets), sets @ costs
-        fitness = (errors + 1 / rows) * (1 + thrift * spent)
-        return np.column_stack([fitness, errors, sets.sum(axis=1), spent])
+        sizes = sets.sum(axis=1)
+        fitness = (errors + 1 / rows) * (1 + thrift * spent) * np.exp(luck * sizes)
+        return np.column_stack([fitness, errors, sizes, spent])
 
-    tied, most = ties(judge, count), min(settings.max_inputs or count, count)
+    tied = ties(judge, count)
+    most = min(settings.max_inputs or _MOST_KEPT, count, max(rows // 2, 1))
     operators = VARIANTS[settings.variant](Field(figures_of, merits, tied, most, lesson.random))
     search, islands = (
         Search(operators, lesson.random),
@@ -67,14 +74,10 @@ def select(lesson: Lesson, prices: Mapping[str, float] | None = None) -> Selecti
     plan = Plan("Selecting features", _MEMBERS // islands, _GENERATIONS, _PATIENCE, islands=islands)
     best = search.run(plan.within(settings)).genes[0]
     record = {"variant": settings.variant, **search.record()}
-    _walk_down(search, best)
+    _walk_down(search, best, hurried=record["stopped"] in ("time limit", "interrupted"))
     sets, figures = map(np.array, zip(*search.cache.values(), strict=True))
     order = np.argsort(figures[:, 0], kind="stable")
-    sets, (_, errors, sizes, spent) = sets[order], figures[order].T
-    # With no limit given, a smaller set is taken if the rows cannot tell it from the fittest.
-    tolerance = 0 if settings.max_inputs else _TOLERANCE * (errors[0] * judge.row_share) ** 0.5
-    is_as_good = errors <= errors[0] + tolerance
-    kept = sets[np.lexsort([sizes, np.where(is_as_good, spent, np.inf)])[0]]
+    sets, sizes = sets[order], figures[order, 2]
     by_size = {
         int(size): sets[first]
         for size, first in zip(*np.unique(sizes, return_index=True), strict=True)
@@ -84,7 +87,7 @@ def select(lesson: Lesson, prices: Mapping[str, float] | None = None) -> Selecti
         sorted(np.flatnonzero(centres == centre).tolist(), key=lambda index: index != centre)
         for centre in np.flatnonzero(np.bincount(centres) > 1)
     ]
-    return Selection(lesson, judge, kept, by_size | {int(kept.sum()): kept}, groups, record)
+    return Selection(lesson, judge, sets[0], by_size, groups, record)
 
 
 def _candidates(lesson: Lesson) -> tuple[Lesson, np.ndarray]:
@@ -98,11 +101,11 @@ def _candidates(lesson: Lesson) -> tuple[Lesson, np.ndarray]:
     return lesson.only(best), merits[best]
 
 
-def _walk_down(search: Search, bits: np.ndarray) -> None:
+def _walk_down(search: Search, bits: np.ndarray, hurried: bool) -> None:
     """Meet good sets of every smaller size, by dropping the features that are missed least."""
     while (size := bits.sum()) > 1:
         chosen = np.flatnonzero(bits)
         smaller = bits & (np.arange(len(bits)) != chosen[:, None])
-        dropped = np.argsort(search.assess(smaller).figures[:, 0], kind="stable")[: 1 + size // 16]
-        bits = smaller[dropped].all(axis=0)
-    search.assess(bits[None])
+        order = np.argsort(search.assess(smaller).figures[:, 0], kind="stable")
+        steps = np.logical_and.accumulate(smaller[order[: size - 1 if hurried else 1 + size // 12]])
+        bits = search.assess(steps).genes[-1]

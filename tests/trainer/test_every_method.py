@@ -92,7 +92,7 @@ def test_a_frequent_error_code_is_a_broken_sensor(method):
     assert "'x0' count as a broken sensor" in " ".join(model.notes_)
     # What most of a class reads is that class's mark.
     y[::12] = "cut"
-    assert RuleClassifier(method, good="ok").fit(X, y).score(X[::12], y[::12]) > 0.9
+    assert RuleClassifier(method, good="ok").fit(X, y).rules_.inputs[0].valid[0] < -9999
 
 
 @every_method

@@ -13,6 +13,7 @@ _FIXED_SHARE = 0.75
 # A feature that says nothing alone may still matter together with another.
 _LEAST_CHANCE = 0.02
 _MERIT_REWARD = 0.02
+_FIRST_SIZES = (8, 30)
 _FIRST_MOVE, _SECOND_MOVE = 0.9, 0.15
 
 
@@ -82,6 +83,12 @@ class Grouping(Classic):
         features = np.arange(len(centres))
         own_part = np.where(centres == features, 1, 1 - field.ties[features, centres])
         self.chances = np.maximum(field.merits * own_part, _LEAST_CHANCE)
+
+    def first(self, count: int) -> np.ndarray:
+        """Sets of all small sizes, since a wide table would else start with hundreds."""
+        sizes = self.random.permutation(np.geomspace(*_FIRST_SIZES, count))
+        chances = self.chances * np.minimum(sizes / self.chances.sum(), 1)[:, None]
+        return self._within_limits(self._luck(count) < chances)
 
     def handicapped(self, genes: np.ndarray, figures: np.ndarray, island: int) -> np.ndarray:
         return figures[:, 0] / (1 + _MERIT_REWARD * (genes @ self.field.merits) / genes.sum(axis=1))

@@ -60,6 +60,11 @@ def read_features(
     return features
 
 
+def with_gaps(features: Iterable[Feature]) -> list[Feature]:
+    """Those that lack readings which they must have."""
+    return [f for f in features if not f.optional and np.isnan(f.values).any()]
+
+
 def listed(features: Iterable[Feature]) -> str:
     """Their columns, for a message."""
     return listing(feature.column for feature in features)

@@ -30,11 +30,15 @@ class Labels(NamedTuple):
     def class_count(self) -> int:
         return len(self.verdicts) or _BANDS
 
+    def shuffled_within_classes(self, random: np.random.Generator) -> np.ndarray:
+        """All rows, one class after another."""
+        shuffled = random.permutation(len(self.classes))
+        return shuffled[np.argsort(self.classes[shuffled], kind="stable")]
+
     def folds(self, count: int, random: np.random.Generator) -> np.ndarray:
         """Each row's fold. Dealt out class by class, which also serves the smallest of classes."""
-        shuffled = random.permutation(len(self.classes))
-        fold_of = np.empty(len(shuffled), int)
-        dealt = shuffled[np.argsort(self.classes[shuffled], kind="stable")]
+        dealt = self.shuffled_within_classes(random)
+        fold_of = np.empty_like(dealt)
         fold_of[dealt] = np.arange(len(dealt)) % count
         return fold_of
 

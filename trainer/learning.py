@@ -12,7 +12,7 @@ from ..rulelang.errors import listing
 from ..rulelang.model import Comment
 from . import fuzzy, info_extreme, negative_selection, network
 from .evolution import INTERRUPTED, remarks_on, watching
-from .features import Feature, listed
+from .features import Feature, listed, with_gaps
 from .gaps import Attempt, Gaps
 from .interface import with_interface
 from .judging import wrong_rows
@@ -145,11 +145,11 @@ def _notes(proposal: Proposal, lesson: Lesson) -> Iterator[str]:
     given = {rules.otherwise, *(rule.verdict for rule in rules.rules)}
     if never := [name for name in lesson.labels.verdicts if name not in given]:
         yield f"No rule gives {listing(never)}; none was found that pays within the size limit."
-    with_gaps = [f for f in features if not f.optional and np.isnan(f.values).any()]
-    if kept := [feature for feature in with_gaps if feature.name in used]:
+    gappy = with_gaps(features)
+    if kept := [feature for feature in gappy if feature.name in used]:
         rows = np.logical_or.reduce([np.isnan(feature.values) for feature in kept]).sum()
         yield f"Gaps in {listed(kept)} leave {rows:,} of the rows undecided; see --optional."
-    if unused := [feature for feature in with_gaps if feature.name not in used]:
+    if unused := [feature for feature in gappy if feature.name not in used]:
         yield f"Gaps counted against {listed(unused)}, which the rules do not use."
     yield from broken_sensor_notes(features)
     yield from proposal.notes

@@ -21,6 +21,8 @@ from .thresholds import valid_range
 NO_SIGNAL = "every column is constant, empty or alike in all classes"
 # No row of a sample weighs more than this many average rows; heavier ones are repeated.
 _HEAVIEST = 4
+# Or the charges would outweigh all that a class of a few rows has to gain.
+_HEAVIEST_SHARE = 0.01
 
 
 class NothingToLearn(DataError):
@@ -55,6 +57,11 @@ class Lesson:
     random: np.random.Generator
     like: RuleSet | None = None
     """The rules whose inputs the features are, and whose declarations are kept."""
+
+    @property
+    def row_share(self) -> float:
+        """What one row weighs, on a weighted average. Learners scale their charges by it."""
+        return min(float((self.weights**2).sum()), _HEAVIEST_SHARE)
 
     def only(self, kept: Iterable[int]) -> Self:
         return replace(self, features=[self.features[index] for index in kept])
@@ -99,8 +106,7 @@ class Lesson:
         ascending = np.sort(sizes)
         shares = (most - np.cumsum(ascending) + ascending) // np.arange(len(sizes), 0, -1)
         quota = max(shares.max(), 1)
-        shuffled = self.random.permutation(len(classes))
-        by_class = shuffled[np.argsort(classes[shuffled], kind="stable")]
+        by_class = self.labels.shuffled_within_classes(self.random)
         rows = np.concatenate([part[:quota] for part in np.split(by_class, sizes.cumsum()[:-1])])
         weights = self.weights[rows] * np.maximum(sizes / quota, 1)[classes[rows]]
         copies = np.ceil(weights * len(rows) / _HEAVIEST).astype(int)

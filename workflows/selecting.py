@@ -12,7 +12,7 @@ from ..runtime import DataError
 from ..runtime.cells import read_number
 from ..runtime.tables import read_table
 from ..trainer.evolution import INTERRUPTED, remarks_on, watching
-from ..trainer.features import listed
+from ..trainer.features import listed, with_gaps
 from ..trainer.lessons import make_lesson
 from ..trainer.selection import Selection, select
 from ..trainer.selection.prices import checked_prices
@@ -35,7 +35,8 @@ def select_columns(task: Task, settings: Settings, cost_file: Path | None) -> di
     def predict(held: np.ndarray) -> list[np.ndarray]:
         others = [feature.rows(~held) for feature in features]
         fold = select(make_lesson(others, labels.rows(~held), each_run), prices)
-        fresh, predictions = [feature.rows(held) for feature in lesson.features], []
+        fresh = fold.judge.read([feature.rows(held) for feature in lesson.features])
+        predictions = []
         for bits in map(fold.best_within, sizes):
             used = fold.lesson.only(np.flatnonzero(bits)).features
             lost = np.logical_or.reduce([undecided[feature.name][held] for feature in used])
@@ -57,7 +58,7 @@ def select_columns(task: Task, settings: Settings, cost_file: Path | None) -> di
         columns, figures = found.columns(found.best_within(size)), score.as_json()
         point = {"columns": columns, "price": price_of(columns), "score": figures[measure]}
         curve.append(point | {"undecided": figures["undecided"]})
-    if gappy := [f for f in features if not f.optional and np.isnan(f.values).any()]:
+    if gappy := with_gaps(features):
         notes.append(f"Gaps counted against {listed(gappy)}; see --optional.")
     notes += broken_sensor_notes(lesson.features)
     return {

@@ -74,7 +74,11 @@ def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Mater
 
 def _without_faults(old: RuleSet, table: Table) -> tuple[Table, list[str]]:
     sound, notes = sound_rows(old, table)
-    return {name: cells[sound] for name, cells in table.items()} if notes else table, notes
+    return _rows(table, sound) if notes else table, notes
+
+
+def _rows(table: Table, chosen: np.ndarray) -> Table:
+    return {name: cells[chosen] for name, cells in table.items()}
 
 
 def _read_features(task: Task, table: Table, old: RuleSet | None) -> list[Feature]:
@@ -112,7 +116,7 @@ def _read_labels(
     known = ~np.isnan(codes)
     if not known.all():
         notes.append(f"Rows without a label were left out: {rows - known.sum():,} of {rows:,}.")
-        table = {name: cells[known] for name, cells in table.items()}
+        table = _rows(table, known)
     names = as_old_verdicts(old, list(names)) if old else names
     good = names[0] if task.label is None else task.good
     if old and good is None and old.verdicts[0] in names:
@@ -133,4 +137,4 @@ def _read_numbers(label: str, table: Table) -> tuple[Table, Labels, list[str]]:
         return table, labels, []
     counts = f"{np.sum(~known):,} of {len(known):,}"
     note = f"Rows with a gap, text or a stray extreme in {label!r} were left out: {counts}."
-    return {name: cells[known] for name, cells in table.items()}, labels, [note]
+    return _rows(table, known), labels, [note]

@@ -2,14 +2,13 @@
 
 from .engine import Operators, Plan, Search
 from .history import compare_runs, remarks_on
-from .watch import INTERRUPTED, Watch, watching
+from .watch import INTERRUPTED, watching
 
 __all__ = [
     "INTERRUPTED",
     "Operators",
     "Plan",
     "Search",
-    "Watch",
     "compare_runs",
     "remarks_on",
     "watching",

@@ -8,8 +8,6 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from tqdm import tqdm
-
 INTERRUPTED = "The search was interrupted; this is the best that it had found."
 
 
@@ -21,6 +19,8 @@ class Watch:
     """Put before the title of each bar."""
 
     def bar(self, title: str, generations: int) -> Any:
+        from tqdm import tqdm  # Every training is watched, but only a search has a bar.
+
         return tqdm(
             desc=f"{self.stage}{title}",
             total=generations,

@@ -12,8 +12,6 @@ from .writing import write_rules
 
 # In rows' worth of loss.
 _STEEPNESS_TOLL = 0.6
-# Or the charges would outweigh all that a class of a few rows has to gain.
-_HEAVIEST_ROW = 0.01
 
 
 def learn(lesson: Lesson) -> Proposal:
@@ -25,7 +23,7 @@ def learn(lesson: Lesson) -> Proposal:
     columns = [scale.standard(f.values) for scale, f in zip(scales, features, strict=True)]
     # Each class argues for itself, unless the limit leaves no room for that.
     otherwise = count - 1 if budget <= count else None
-    row_share = min(float((lesson.weights**2).sum()), _HEAVIEST_ROW)
+    row_share = lesson.row_share
     floors = score_floors(count, otherwise)
     course = Course(columns, classes, weights, floors, _STEEPNESS_TOLL * row_share)
     network = Growth(table, course, TermMaker(table, scales, course), budget, row_share).search()

@@ -35,8 +35,7 @@ class Problem:
         self.output_scale = None if labels.numbers is None else Scale.bounded(labels.numbers)
         self.layout = Layout(len(self.columns), min(self.budget // 3 + 2, 32), outputs)
         self._gaps = Gaps([column.feature for column in self.columns], lesson.weights)
-        self._row_share = float((lesson.weights**2).sum())
-        self.price = max(_PRICE * min(self._row_share, 0.01), _LEAST_PRICE)
+        self.price = max(_PRICE * lesson.row_share, _LEAST_PRICE)
 
     def polisher(self, rows: np.ndarray, weights: np.ndarray) -> Polisher:
         labels, pairs = self.lesson.labels, zip(self.scales, self.columns, strict=True)
@@ -46,7 +45,7 @@ class Problem:
         else:
             targets = np.searchsorted(self.present, labels.classes[rows])
         parts = (np.array(part, np.float32) for part in (inputs, targets, weights / weights.sum()))
-        return Polisher(self.layout, Rows(*parts), _DECAY * min(self._row_share, 0.01))
+        return Polisher(self.layout, Rows(*parts), _DECAY * self.lesson.row_share)
 
     def gap_charge(self, networks: Networks) -> np.ndarray:
         """For the rows that the inputs in use leave undecided."""

@@ -31,9 +31,9 @@ class Simplification(StructuralParametric):
 
     def handicapped(self, genes: np.ndarray, figures: np.ndarray, island: int) -> np.ndarray:
         fitness, connections = figures[:, 0], figures[:, 2]
-        # The fitness holds what the criteria leave out: large weights, gaps, and reading nothing.
         if self._extent is None:
             return np.lexsort([fitness, figures[:, 1 + island], connections == 0]).argsort()
         shares = np.divide(CRITERION_WEIGHTS, self._extent, where=self._extent > 0, out=np.zeros(4))
+        # The criteria leave out gaps, and would favour a network that reads nothing.
         lost = self.problem.gap_charge(self.layout.networks(genes))
         return figures[:, 1:] @ shares + lost / max(self._extent[0], 0.1) + 1e3 * (connections == 0)

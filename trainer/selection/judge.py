@@ -36,7 +36,7 @@ class _Known(NamedTuple):
 
 class Judge:
     def __init__(self, lesson: Lesson, merits: np.ndarray) -> None:
-        self._features, labels = lesson.features, lesson.labels
+        labels = lesson.labels
         self.columns = numeric_columns(lesson.features)
         place = {feature: index for index, feature in enumerate(lesson.features)}
         self.owners = np.array([place[column.feature] for column in self.columns], int)
@@ -81,10 +81,13 @@ class Judge:
         """For each row of bits, the squared error as a share of that of knowing nothing."""
         return self._blends(sets)[2]
 
-    def predict(self, bits: np.ndarray, fresh: Sequence[Feature]) -> np.ndarray:
-        """The classes or numbers of other rows, from these features alone."""
+    def read(self, fresh: Sequence[Feature]) -> np.ndarray:
+        """Other rows of the features, as `predict` takes them."""
         by_name = {feature.name: feature for feature in fresh}
-        values = self._standard([c.readings_in(by_name[c.feature.name]) for c in self.columns])
+        return self._standard([c.readings_in(by_name[c.feature.name]) for c in self.columns])
+
+    def predict(self, bits: np.ndarray, values: np.ndarray) -> np.ndarray:
+        """The classes or numbers of other rows, from these features alone."""
         guesses = _guesses(self._known, values, bits[None, self.owners], np.empty(0, int))
         factors, offsets, _ = self._blends(bits[None])
         targets = np.tensordot(factors[0], guesses[0] - offsets[0], 1) + self._mean[:, None]

@@ -67,10 +67,8 @@ def select(lesson: Lesson, prices: Mapping[str, float] | None = None) -> Selecti
     tied = ties(judge, count)
     most = min(settings.max_inputs or _MOST_KEPT, count, max(rows // 2, 1))
     operators = VARIANTS[settings.variant](Field(figures_of, merits, tied, most, lesson.random))
-    search, islands = (
-        Search(operators, lesson.random),
-        _ISLANDS if settings.variant == "islands" else 1,
-    )
+    search = Search(operators, lesson.random)
+    islands = _ISLANDS if settings.variant == "islands" else 1
     plan = Plan("Selecting features", _MEMBERS // islands, _GENERATIONS, _PATIENCE, islands=islands)
     best = search.run(plan.within(settings)).genes[0]
     record = {"variant": settings.variant, **search.record()}

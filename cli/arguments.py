@@ -48,6 +48,14 @@ def make_parser() -> ArgumentParser:
     )
     _learning(select)
 
+    evaluate = command("evaluate", "score a rule file on a labelled table")
+    _rule_file(evaluate)
+    _data(evaluate)
+    evaluate.add_argument("--label", required=True, metavar="COLUMN", help="the right answers")
+    evaluate.add_argument(
+        "--good", metavar="LABEL", help="the label of good parts (default: the first verdict)"
+    )
+
     run = command("run", "judge each row of a table, and print CSV")
     _rule_file(run)
     _data(run)
@@ -75,7 +83,7 @@ def make_parser() -> ArgumentParser:
     targets = command("targets", "list the controller profiles, and what is installed for them")
     targets.add_argument("profiles", nargs="*", metavar="TARGET", help="only these, or their files")
 
-    for reporting in (build, train, select, compile_, verify, targets):
+    for reporting in (build, train, select, evaluate, compile_, verify, targets):
         reporting.add_argument("--json", action="store_true", help="report as JSON")
     return parser
 
@@ -101,7 +109,9 @@ def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
 def _learning(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--task", help="classification (the default), or regression to predict a number")
+    add("--group", metavar="COLUMN", help="never split the rows of one part, lot or recording")
     _columns(parser, "--ignore", "do not learn from this column")
+    _columns(parser, "--use", "learn from this column, though it looks like a counter, ID or date")
     _columns(parser, "--optional", "let this column be missing; 'seen' means all with gaps")
     _columns(parser, "--category", "read this column as categories, even if it holds numbers")
     add("--objective", default="balanced", help="balanced (the default) or accuracy")

@@ -61,6 +61,15 @@ def select(arguments: Namespace) -> int:
     return INTERRUPTED if facts["interrupted"] else 0
 
 
+def evaluate(arguments: Namespace) -> int:
+    from ..runtime import load
+    from ..workflows.evaluating import evaluate_file
+
+    facts = evaluate_file(load(arguments.rules), arguments.data, arguments.label, arguments.good)
+    _report(arguments, facts, reports.evaluation(facts, arguments.data))
+    return 0
+
+
 def run(arguments: Namespace) -> int:
     from ..runtime import load
     from ..workflows.judging import judge_file
@@ -113,6 +122,7 @@ COMMANDS = {
     "build": build,
     "train": train,
     "select": select,
+    "evaluate": evaluate,
     "run": run,
     "compile": compile_,
     "verify": verify,

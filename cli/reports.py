@@ -1,5 +1,6 @@
 """Results as text for a terminal."""
 
+import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 _ARTIFACT_NAMES = {"c": "C", "python": "Python", "onnx": "ONNX"}
 _MOST_UNREACHED = 10
 _NOT_MEASURED = "The run was interrupted, so nothing was measured on held-out rows."
+_DEPENDENT = "The bounds assume independent parts; if a group's rows are alike, they are too tight."
 
 
 def training(result: "Training") -> str:
@@ -26,31 +28,86 @@ def training(result: "Training") -> str:
     ]
     if result.held_out:
         figures = result.held_out.as_json()
-        which = "each row" if figures["folds"] > 1 else "a fifth of the rows"
-        what = "Errors" if rules.output else "Error rates"
-        lines.append(f"{what} on held-out rows, with {which} judged by rules learned without it:")
-        lines += _errors(figures) if rules.output else _error_rates(figures, result.task.good)
+        unit = "row" if figures["groups"] is None else "group"
+        which = f"each {unit}" if figures["folds"] > 1 else f"a fifth of the {unit}s"
+        how = f"with {which} judged by rules learned without it"
+        lines += _figures(figures, f"held-out rows, {how}")
+        lines += _kept_apart(result.task.group, figures["groups"])
+        if figures["groups"] and figures.get("good") is not None:
+            lines.append(_DEPENDENT)
     else:
         lines.append(_NOT_MEASURED)
-    return "\n".join(lines + (["", *notes] if notes else []))
+    return _with_notes(lines, notes)
 
 
-def _error_rates(figures: dict[str, Any], good: str | None) -> list[str]:
+def evaluation(facts: dict[str, Any], data: Path) -> str:
+    lines = _figures(facts, f"{_count(facts['rows'], 'row')} of {data}")
+    if "confusion" in facts:
+        rows = [["label", *map(format_label, facts["verdicts"]), "undecided"]]
+        for label, counts in zip(facts["labels"], facts["confusion"], strict=True):
+            rows.append([format_label(label), *(f"{count:,}" for count in counts)])
+        lines += ["", "The verdicts given to each label:", *_aligned(rows)]
+    if causes := facts["undecided_by"]:
+        named = [
+            f"{c['cause']} {format_label(c['name'])}" if c["name"] else c["cause"] for c in causes
+        ]
+        rows = [[name, f"{cause['rows']:,}"] for name, cause in zip(named, causes, strict=True)]
+        lines += ["", "Undecided rows, by their first cause:", *_aligned(rows)]
+    return _with_notes(lines, facts["notes"])
+
+
+def _with_notes(lines: Sequence[str], notes: Sequence[str]) -> str:
+    return "\n".join([*lines, "", *notes] if notes else lines)
+
+
+def _kept_apart(column: str | None, groups: int | None) -> list[str]:
+    return (
+        [f"The {groups:,} groups of {column!r} were kept apart in every split."] if groups else []
+    )
+
+
+def _figures(figures: dict[str, Any], rows: str) -> list[str]:
+    if "confusion" in figures:
+        return [f"Error rates on {rows}:", *_error_rates(figures), *_pass_and_fail(figures)]
+    return [f"Errors on {rows}:", *_errors(figures)]
+
+
+def _error_rates(figures: dict[str, Any]) -> list[str]:
     rows: list[Sequence[str]] = [("label", "rows", "wrong", "undecided", "error rate")]
     for entry in figures["classes"]:
         counts = (f"{entry[key]:,}" for key in ("rows", "wrong", "undecided"))
         rows.append((format_label(entry["label"]), *counts, f"{entry['error_rate']:.1%}"))
-    lines = _aligned(rows)
-    if len(figures["classes"]) == 1:
-        return [*lines, "There are no bad parts here, so how many would pass is not known."]
-    lines.append(
-        "Balanced accuracy {balanced_accuracy:.3f}, accuracy {accuracy:.3f}.".format_map(figures)
-    )
-    if good is not None:
-        bad = figures["confusion"][1:]
-        passed = sum(verdicts[0] for verdicts in bad)
-        lines.append(f"Bad parts passed as good: {passed:,} of {sum(map(sum, bad)):,}.")
+    overall = "Balanced accuracy {balanced_accuracy:.3f}, accuracy {accuracy:.3f}."
+    return _aligned(rows) + [overall.format_map(figures)] * (len(figures["classes"]) > 1)
+
+
+def _pass_and_fail(figures: dict[str, Any]) -> list[str]:
+    if figures["good"] is None:
+        return []
+    bad, good = figures["escapes"], figures["false_rejects"]
+    lines = [
+        f"Bad parts passed as good: {_rate(bad, 'an escape')}."
+        if bad["total"]
+        else "There are no bad parts here, so how many would pass is not known.",
+        f"Good parts rejected: {_rate(good, 'a false-reject')}."
+        if good["total"]
+        else "There are no good parts here, so how many would be rejected is not known.",
+    ]
+    if figures["undecided"]:
+        counts = "{undecided:,} of {total:,}".format_map
+        lines.append(f"Undecided, and in neither count: {counts(bad)} bad, {counts(good)} good.")
     return lines
+
+
+def _rate(entry: dict[str, Any], name: str) -> str:
+    rate, low, high = (_percent(entry[key]) for key in ("rate", "low", "high"))
+    bounds = f"95% bounds {low} to {high}"
+    return f"{entry['count']:,} of {entry['total']:,}, {name} rate of {rate} ({bounds})"
+
+
+def _percent(share: float) -> str:
+    """With three digits however small it is, since escapes are counted in parts per million."""
+    return f"{share:.{max(-math.floor(math.log10(share)), 1) if share else 0}%}"
 
 
 def _errors(figures: dict[str, Any]) -> list[str]:
@@ -73,8 +130,9 @@ def selection(facts: dict[str, Any]) -> str:
         *(f"  {_columns(group, 20)}" for group in groups),
         "",
         *([_NOT_MEASURED] if facts["interrupted"] else _curve(facts)),
+        *_kept_apart(facts["group"], facts["groups"]),
     ]
-    return "\n".join(lines + (["", *facts["notes"]] if facts["notes"] else []))
+    return _with_notes(lines, facts["notes"])
 
 
 def _curve(facts: dict[str, Any]) -> list[str]:
@@ -168,4 +226,4 @@ def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -17,6 +17,7 @@ from .estimators import Columns, RuleEstimator, encode_labels
 from .fuzzy import require_fuzzy
 from .interface import as_old_verdicts, features_like, sound_rows
 from .labels import Labels, rank_labels
+from .leaks import leak_notes
 from .learning import learn, tune
 from .lessons import Proposal
 from .settings import Settings
@@ -40,6 +41,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
     optional : "seen", or column names
         The columns that may be missing; "seen" means those with gaps in the training rows.
         The columns of an array are called x0, x1 and so on.
+    use : column names, optional
+        Learn from these even if they look like row counters, serial numbers or timestamps.
     undecided_label : label, optional
         Predicted for an undecided row. By default "undecided", or a number that is no class.
     shrink : "histogram" or "random"
@@ -69,7 +72,7 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         `str(rules_)` is the rule file.
     n_conditions_ : int
     notes_ : list of str
-        What the learner has to say about gaps, precision and unwatched columns.
+        What the learner has to say about gaps, precision, and columns left out or suspect.
     curves_ : dict
         What the method recorded while it searched, such as the criterion against the tolerance.
     alternatives_ : list of RuleSet
@@ -86,6 +89,7 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         good: Any = None,
         one_class: bool = False,
         optional: Collection[str] | None = None,
+        use: Collection[str] | None = None,
         undecided_label: Any = None,
         shrink: str = "histogram",
         generality: str = "mean",
@@ -106,6 +110,7 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         self.good = good
         self.one_class = one_class
         self.optional = optional
+        self.use = use
         self.undecided_label = undecided_label
         self.shrink = shrink
         self.generality = generality
@@ -127,20 +132,25 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         tags.classifier_tags.poor_score = self.method == "info-extreme"
         return tags
 
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """`X` is an array, a data frame or a mapping of columns; text columns are categories."""
+    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+        """`X` is an array, a data frame or a mapping of columns; text columns are categories.
+
+        `groups` gives each row's part, lot or recording, which no inner split then divides.
+        """
         columns, rows = self._start_fitting(X, y)
         if isinstance(self.order, str):
             raise DataError(f"order must be a list of labels, not the text {self.order!r}")
         order = () if self.order is None else tuple(map(label_text, self.order))
         settings = self._settings(order=order)
         labels, label_of = self._read_labels(y, rows)
+        labels, notes = labels.grouped_by(groups)
         if self.start_from is None:
-            learned = learn(self._features(columns, self.optional), labels, settings)
+            features, column_notes = self._features(columns, labels)
+            learned, notes = learn(features, labels, settings), column_notes + notes
         else:
             learned = self._tune(self.start_from, columns, labels, settings)
         self._name_verdicts(learned.rules.verdicts, label_of)
-        self._keep(learned)
+        self._keep(learned, notes)
         return self
 
     def _tune(self, source: Any, columns: Columns, labels: Labels, settings: Settings) -> Proposal:
@@ -151,8 +161,9 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         labels = labels._replace(verdicts=tuple(as_old_verdicts(old, list(labels.verdicts))))
         sound, notes = sound_rows(old, columns)
         features = [replace(f, values=f.values[sound]) for f in features_like(old, columns)]
-        tuned = tune(features, labels.rows(sound), settings, old)
-        return tuned._replace(notes=[*notes, *tuned.notes])
+        labels = labels.rows(sound)
+        tuned = tune(features, labels, settings, old)
+        return tuned._replace(notes=[*leak_notes(features, labels), *notes, *tuned.notes])
 
     def predict(self, X: Any) -> np.ndarray:
         """Each row's label. Named columns are matched by name, and only those in use are needed."""

@@ -12,13 +12,16 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from ..rulelang import count_conditions
+from ..rulelang.errors import listing
 from ..runtime import DataError, Model
 from ..runtime.cells import is_blank
 from ..runtime.columns import as_cells, column_names, read_numbers
 from ..runtime.model import Results
 from .evolution import INTERRUPTED
 from .features import Feature, read_features
+from .identifiers import without_identifiers
 from .labels import Labels, number_labels
+from .leaks import leak_notes
 from .lessons import Proposal
 from .settings import Settings
 
@@ -29,6 +32,8 @@ class TableEstimator(BaseEstimator):
     """Takes arrays, data frames and mappings of columns, with text and gaps."""
 
     random_state: Any
+    optional: Any
+    use: Any
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -70,12 +75,22 @@ class TableEstimator(BaseEstimator):
         numbered = [f"x{index}" for index in range(matrix.shape[1])]
         return dict(zip(getattr(self, "feature_names_in_", numbered), matrix.T, strict=True))
 
-    @staticmethod
-    def _features(columns: Columns, optional: Any) -> list[Feature]:
-        optional = () if optional is None else [optional] if isinstance(optional, str) else optional
-        if not isinstance(optional, Collection):
-            raise DataError(f"optional must be 'seen' or column names, not {optional!r}")
-        return read_features(columns, optional)
+    def _features(self, columns: Columns, labels: Labels) -> tuple[list[Feature], list[str]]:
+        """Those to learn from, and what to tell the user about the columns."""
+        features = read_features(columns, _names(self.optional, "optional must be 'seen' or"))
+        use = _names(self.use, "use must be")
+        if unknown := [name for name in use if name not in columns]:
+            message = f"no column {listing(unknown)} to use"
+            raise DataError(f"{message}; the columns are {listing(columns, most=60)}")
+        features, notes = without_identifiers(features, columns, use, "use=")
+        return features, leak_notes(features, labels) + notes
+
+
+def _names(given: Any, complaint: str) -> Collection[str]:
+    names = () if given is None else [given] if isinstance(given, str) else given
+    if not isinstance(names, Collection):
+        raise DataError(f"{complaint} column names, not {given!r}")
+    return names
 
 
 def encode_labels(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -118,9 +133,9 @@ def read_target(y: Any) -> Labels:
 class RuleEstimator(TableEstimator):
     """Predicts by evaluating the text that it learned."""
 
-    def _keep(self, learned: Proposal) -> None:
+    def _keep(self, learned: Proposal, notes: list[str]) -> None:
         self.rules_, self.curves_ = learned.rules, dict(learned.curves)
-        self.notes_ = [*learned.notes, *filter(None, [learned.flaw])]
+        self.notes_ = [*notes, *learned.notes, *filter(None, [learned.flaw])]
         self.alternatives_ = list(learned.alternatives)
         self.n_conditions_ = count_conditions(self.rules_)
         self._model = Model(self.rules_)

@@ -10,6 +10,7 @@ from ..rulelang import UNDECIDED
 from ..rulelang.errors import listing, suggest
 from ..runtime import DataError
 from ..runtime.cells import read_number
+from .groups import grouped_folds, read_groups
 
 _BANDS = 8
 _MOST_NUMBERED_CLASSES = 20
@@ -25,10 +26,26 @@ class Labels(NamedTuple):
     """What a regression learns. It has no verdicts, and its classes are bands of these."""
     output: str = ""
     """The column that they come from."""
+    groups: np.ndarray | None = None
+    """A number for each row. Rows with the same number stay on one side of every split."""
 
     @property
     def class_count(self) -> int:
         return len(self.verdicts) or _BANDS
+
+    @property
+    def group_count(self) -> int:
+        """Without groups, each row is its own."""
+        if self.groups is None:
+            return len(self.classes)
+        return int(np.count_nonzero(np.bincount(self.groups)))
+
+    def grouped_by(self, column: Any, name: str = "groups") -> tuple["Labels", list[str]]:
+        """With the groups in a column, if there is one, and what to tell the user about them."""
+        if column is None:
+            return self, []
+        groups, notes = read_groups(column, self.classes, self.verdicts, name)
+        return self._replace(groups=groups), notes
 
     def shuffled_within_classes(self, random: np.random.Generator) -> np.ndarray:
         """All rows, one class after another."""
@@ -36,15 +53,28 @@ class Labels(NamedTuple):
         return shuffled[np.argsort(self.classes[shuffled], kind="stable")]
 
     def folds(self, count: int, random: np.random.Generator) -> np.ndarray:
-        """Each row's fold. Dealt out class by class, which also serves the smallest of classes."""
+        """Each row's fold. Dealt out class by class, which also serves the smallest of classes.
+
+        Groups stay whole, so the folds from `group_count` on are empty. Only where the rows are
+        all of one group, as a fold's may be, are they dealt out singly.
+        """
+        if self.groups is not None and self.group_count > 1:
+            return grouped_folds(self.groups, self.classes, count, random)
         dealt = self.shuffled_within_classes(random)
         fold_of = np.empty_like(dealt)
         fold_of[dealt] = np.arange(len(dealt)) % count
         return fold_of
 
+    def set_aside(self, count: int, random: np.random.Generator) -> np.ndarray:
+        """One of `count` folds, but for the groups without which a class could not be learned."""
+        held = self.folds(count, random) == 0
+        units = np.arange(len(held)) if self.groups is None else self.groups
+        return held & ~np.isin(units, units[~np.isin(self.classes, self.classes[~held])])
+
     def rows(self, chosen: np.ndarray) -> "Labels":
         numbers = None if self.numbers is None else self.numbers[chosen]
-        return self._replace(classes=self.classes[chosen], numbers=numbers)
+        groups = None if self.groups is None else self.groups[chosen]
+        return self._replace(classes=self.classes[chosen], numbers=numbers, groups=groups)
 
 
 def is_measured(labels: Collection[Any]) -> bool:

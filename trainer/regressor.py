@@ -23,6 +23,7 @@ class RuleRegressor(RegressorMixin, RuleEstimator):
         *,
         max_conditions: int = 40,
         optional: Collection[str] | None = None,
+        use: Collection[str] | None = None,
         synthesis: str | None = None,
         max_inputs: int | None = None,
         generations: int | None = None,
@@ -34,6 +35,7 @@ class RuleRegressor(RegressorMixin, RuleEstimator):
         self.method = method
         self.max_conditions = max_conditions
         self.optional = optional
+        self.use = use
         self.synthesis = synthesis
         self.max_inputs = max_inputs
         self.generations = generations
@@ -42,11 +44,13 @@ class RuleRegressor(RegressorMixin, RuleEstimator):
         self.name = name
         self.random_state = random_state
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`X` is an array, a data frame or a mapping of columns; text columns are categories."""
         columns, _ = self._start_fitting(X, y)
         settings = self._settings(task="regression")
-        self._keep(learn(self._features(columns, self.optional), read_target(y), settings))
+        labels, notes = read_target(y).grouped_by(groups)
+        features, column_notes = self._features(columns, labels)
+        self._keep(learn(features, labels, settings), column_notes + notes)
         return self
 
     def predict(self, X: Any) -> np.ndarray:

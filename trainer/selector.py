@@ -31,7 +31,7 @@ class FeatureSelector(SelectorMixin, TableEstimator):
         Minimised in place of the number of columns.
     task : "classification" or "regression", optional
         By default a regression, if `y` holds fractions or many different numbers.
-    objective, optional, generations, time_limit, verbose, random_state
+    objective, optional, use, generations, time_limit, verbose, random_state
         As for `RuleClassifier`.
 
     Attributes
@@ -43,6 +43,8 @@ class FeatureSelector(SelectorMixin, TableEstimator):
         The fittest set of columns found for each size.
     curves_ : dict
         The record of the search, under "search".
+    notes_ : list of str
+        On columns that were left out, or that may give the label away.
     n_features_in_, feature_names_in_
     """
 
@@ -55,6 +57,7 @@ class FeatureSelector(SelectorMixin, TableEstimator):
         task: str | None = None,
         objective: str = "balanced",
         optional: Collection[str] | None = None,
+        use: Collection[str] | None = None,
         generations: int | None = None,
         time_limit: float | None = None,
         verbose: bool = False,
@@ -66,6 +69,7 @@ class FeatureSelector(SelectorMixin, TableEstimator):
         self.task = task
         self.objective = objective
         self.optional = optional
+        self.use = use
         self.generations = generations
         self.time_limit = time_limit
         self.verbose = verbose
@@ -77,18 +81,21 @@ class FeatureSelector(SelectorMixin, TableEstimator):
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`X` is an array or a data frame; text columns are categories."""
         columns, _ = self._start_fitting(X, y)
-        settings, features = self._settings(), self._features(columns, self.optional)
-        prices = None if self.cost is None else checked_prices(self._prices(columns), columns)
+        settings = self._settings()
+        labels, notes = self._read_labels(y).grouped_by(groups)
+        features, column_notes = self._features(columns, labels)
+        offered = [feature.column for feature in features]
+        prices = None if self.cost is None else checked_prices(self._prices(columns), offered)
         with watching(self.verbose) as watch:
-            found = select(make_lesson(features, self._read_labels(y), settings), prices)
+            found = select(make_lesson(features, labels, settings), prices)
         warn_if_interrupted(watch.interrupted)
         self.support_ = np.isin(list(columns), found.columns(found.kept))
         self.near_duplicates_ = list(map(found.columns, found.near_duplicates))
         self.best_by_size_ = {size: found.columns(bits) for size, bits in found.by_size.items()}
-        self.curves_ = {"search": found.search}
+        self.curves_, self.notes_ = {"search": found.search}, column_notes + notes
         return self
 
     def _prices(self, columns: Collection[str]) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,67 +15,21 @@ from ..trainer.judging import as_classes
 from ..trainer.labels import Labels
 from ..trainer.lessons import NothingToLearn, Proposal
 from ..trainer.settings import Settings
+from .figures import Figures, NumberFigures, VerdictFigures
 
 FOLDS = 5
 # A fifth of this many rows measures well enough, and the other folds would only take time.
-_ROWS_FOR_ONE_FOLD = 100_000
+_ROWS_FOR_ONE_FOLD, _GROUPS_FOR_ONE_FOLD = 100_000, 1_000
 
 
 @dataclass(frozen=True)
-class HeldOutVerdicts:
-    verdicts: tuple[str, ...]
-    confusion: np.ndarray
-    """Rows are true labels and columns verdicts; the last column is undecided."""
+class HeldOut:
+    figures: Figures
     folds: int
+    groups: int | None
 
     def as_json(self) -> dict[str, Any]:
-        sizes, right = self.confusion.sum(axis=1), self.confusion.diagonal()
-        present = np.flatnonzero(sizes)
-        return {
-            "folds": self.folds,
-            "rows": int(sizes.sum()),
-            "undecided": int(self.confusion[:, -1].sum()),
-            "accuracy": float(right.sum() / sizes.sum()),
-            "balanced_accuracy": float(np.mean(right[present] / sizes[present])),
-            "classes": [
-                {
-                    "label": self.verdicts[index],
-                    "rows": int(sizes[index]),
-                    "wrong": int(sizes[index] - right[index] - self.confusion[index, -1]),
-                    "undecided": int(self.confusion[index, -1]),
-                    "error_rate": float(1 - right[index] / sizes[index]),
-                }
-                for index in present
-            ],
-            "confusion": self.confusion.tolist(),
-        }
-
-
-@dataclass(frozen=True)
-class HeldOutNumbers:
-    true: np.ndarray
-    predicted: np.ndarray
-    """NaN where a row is undecided."""
-    folds: int
-
-    def as_json(self) -> dict[str, Any]:
-        decided = ~np.isnan(self.predicted)
-        counts = {"folds": self.folds, "rows": len(decided), "undecided": int(np.sum(~decided))}
-        if not decided.any():
-            return counts | dict.fromkeys(("r2", "rms_error", "mean_error", "largest_error"))
-        # In this unit no square can overflow.
-        unit = float(abs(self.true).max()) or 1.0
-        true = self.true[decided] / unit
-        errors = abs(self.predicted[decided] / unit - true)
-        return counts | {
-            "r2": float(1 - np.mean(errors**2) / true.var()) if true.var() else None,
-            "rms_error": float(np.mean(errors**2) ** 0.5) * unit,
-            "mean_error": float(errors.mean()) * unit,
-            "largest_error": float(errors.max()) * unit,
-        }
-
-
-HeldOut: TypeAlias = HeldOutVerdicts | HeldOutNumbers
+        return {"folds": self.folds, "groups": self.groups} | self.figures.as_json()
 
 
 def for_each_run(settings: Settings, labels: Labels) -> Settings:
@@ -85,16 +39,20 @@ def for_each_run(settings: Settings, labels: Labels) -> Settings:
 
 
 def _fold_count(labels: Labels) -> int:
-    rows = len(labels.classes)
-    return 1 if rows > _ROWS_FOR_ONE_FOLD else min(FOLDS, rows)
+    rows, groups = len(labels.classes), labels.group_count
+    return 1 if rows > _ROWS_FOR_ONE_FOLD and groups > _GROUPS_FOR_ONE_FOLD else min(FOLDS, groups)
 
 
 def over_folds(
-    labels: Labels, seed: int, judges: int, predict: Callable[[np.ndarray], Any]
+    labels: Labels,
+    seed: int,
+    judges: int,
+    predict: Callable[[np.ndarray], Any],
+    good: str | None = None,
 ) -> list[HeldOut] | None:
     """`predict` gives each judge's classes or numbers for the rows that it is to keep out.
 
-    The result is None if Ctrl-C came before the end.
+    `good` is the verdict that passes a part. The result is None if Ctrl-C came before the end.
     """
     fold_of, folds = labels.folds(FOLDS, np.random.default_rng(seed)), _fold_count(labels)
     predicted = np.full((judges, len(fold_of)), -1 if labels.verdicts else np.nan)
@@ -105,16 +63,21 @@ def over_folds(
                 with suppress(NothingToLearn):
                     predicted[:, held] = predict(held)
     judged = fold_of < folds
-    scores = [_scored(labels.rows(judged), each[judged], folds) for each in predicted]
-    return None if watch.interrupted else scores
+    groups = None if labels.groups is None else labels.group_count
+    scores = [_scored(labels.rows(judged), each[judged], good) for each in predicted]
+    return None if watch.interrupted else [HeldOut(each, folds, groups) for each in scores]
 
 
-def _scored(labels: Labels, predicted: np.ndarray, folds: int) -> HeldOut:
+def _scored(labels: Labels, predicted: np.ndarray, good: str | None) -> Figures:
     if labels.numbers is not None:
-        return HeldOutNumbers(labels.numbers, predicted, folds)
-    confusion = np.zeros((len(labels.verdicts), len(labels.verdicts) + 1), int)
+        figures = NumberFigures()
+        figures.add(labels.numbers, predicted)
+        return figures
+    names = labels.verdicts
+    confusion = np.zeros((len(names), len(names) + 1), int)
     np.add.at(confusion, (labels.classes, predicted), 1)
-    return HeldOutVerdicts(labels.verdicts, confusion, folds)
+    passing = names.index(good) if good in names else None
+    return VerdictFigures(names, names, confusion, np.arange(len(names)), passing)
 
 
 def cross_validate(
@@ -123,13 +86,19 @@ def cross_validate(
     labels: Labels,
     teach: Callable[[Sequence[Feature], Labels], Proposal],
     seed: int,
+    good: str | None,
+    kept_verdicts: Sequence[str] = (),
 ) -> HeldOut | None:
     """Each row is judged, from its own cells, by rules learned from the other folds."""
+    # Tuned rules may give a verdict that no row has, which is wrong and not undecided.
+    scored = labels._replace(verdicts=tuple(dict.fromkeys([*labels.verdicts, *kept_verdicts])))
 
     def predict(held: np.ndarray) -> np.ndarray:
+        if labels.one_class and labels.classes[~held].all():
+            raise NothingToLearn("every good part is held out")
         rules = teach([f.rows(~held) for f in features], labels.rows(~held)).rules
         results = Model(rules).evaluate({i.column: table[i.column][held] for i in rules.inputs})
-        return results.scores[:, 0] if rules.output else as_classes(rules, results.verdict, labels)
+        return results.scores[:, 0] if rules.output else as_classes(rules, results.verdict, scored)
 
-    scores = over_folds(labels, seed, 1, predict)
+    scores = over_folds(scored, seed, 1, predict, good)
     return scores[0] if scores else None

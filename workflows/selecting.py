@@ -68,6 +68,8 @@ def select_columns(task: Task, settings: Settings, cost_file: Path | None) -> di
         "whole_price": price_of([feature.column for feature in features]),
         "near_duplicates": list(map(found.columns, found.near_duplicates)),
         "measure": measure,
+        "group": task.group,
+        "groups": None if labels.groups is None else labels.group_count,
         "curve": curve,
         "interrupted": watch.interrupted,
         "notes": notes + remarks_on({"search": found.search}),

@@ -9,12 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..rulelang import RuleSet, RulestandError
+from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.columns import read_numbers
-from ..runtime.tables import Table, read_table, require_columns
+from ..runtime.tables import Table, read_measurements, require_columns
 from ..trainer.features import Feature, read_as_categories, read_features
+from ..trainer.identifiers import without_identifiers
 from ..trainer.interface import as_old_verdicts, features_like, labels_like, sound_rows
 from ..trainer.labels import Labels, is_measured, number_labels, rank_labels
+from ..trainer.leaks import leak_notes
 from ..trainer.strays import stray_numbers
 
 
@@ -26,7 +29,9 @@ class Task:
     label: str | None = None
     good: str | None = None
     one_class: bool = False
+    group: str | None = None
     ignore: Sequence[str] = ()
+    use: Sequence[str] = ()
     optional: Sequence[str] = ()
     category: Sequence[str] = ()
     like: Path | None = None
@@ -34,9 +39,9 @@ class Task:
 
 
 class Material(NamedTuple):
-    table: Table
     labelled: Table
-    """The rows that are learned from."""
+    """The rows that are learned from. Its numeric columns are the features' own arrays."""
+    left_out: list[Table]
     features: list[Feature]
     labels: Labels
     notes: list[str]
@@ -55,38 +60,64 @@ def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Mater
     """`kind` is what --task says. With `old` rules, the features are their inputs."""
     if kind == "regression" and (task.good or task.one_class or task.label is None):
         raise RulestandError("a regression needs --label, and has no --good or --one-class")
-    table = read_table(task.data)
-    label = [] if task.label is None else [task.label]
-    kept = [item.column for item in old.inputs] if old else []
-    require_columns(table, [*label, *task.ignore, *task.category, *kept], task.data)
+    _check_roles(task, old)
+    inputs = old.inputs if old else ()
+    roles = [name for name in (task.label, task.group) if name is not None]
+    text = [*roles, *task.category, *(item.column for item in inputs if item.categories)]
+    table = read_measurements(task.data, text)
+    named = [*roles, *task.ignore, *task.use, *task.category, *(item.column for item in inputs)]
+    require_columns(table, named, task.data)
+    left_out, notes = [], []
+
+    def keep(rows: np.ndarray) -> None:
+        """One column at a time, so that the table is never held twice."""
+        if not rows.all():
+            left_out.append({name: cells[~rows] for name, cells in table.items()})
+            for name in table:
+                table[name] = table[name][rows]
+
     with naming(task.data):
         if not len(next(iter(table.values()))):
             raise DataError("the table is empty: it has a header but no rows")
-        usable, notes = _without_faults(old, table) if old else (table, [])
+        if old:
+            sound, notes = sound_rows(old, table)
+            keep(sound)
         if kind == "regression":
-            labelled, labels, label_notes = _read_numbers(str(task.label), usable)
+            known, labels, label_notes = _read_numbers(str(task.label), table)
         else:
             are_classes = bool(kind or old or task.good or task.label in task.category)
-            labelled, labels, label_notes = _read_labels(task, usable, old, are_classes)
-        features = _read_features(task, labelled, old)
-    return Material(table, labelled, features, labels, notes + label_notes)
+            known, labels, label_notes = _read_labels(task, table, old, are_classes)
+        keep(known)
+        groups = None if task.group is None else table[task.group]
+        labels, group_notes = labels.grouped_by(groups, repr(task.group))
+        features, column_notes = _read_features(task, table, old)
+    notes = [*leak_notes(features, labels), *column_notes, *notes, *label_notes, *group_notes]
+    return Material(table, left_out, features, labels, notes)
 
 
-def _without_faults(old: RuleSet, table: Table) -> tuple[Table, list[str]]:
-    sound, notes = sound_rows(old, table)
-    return _rows(table, sound) if notes else table, notes
+def _check_roles(task: Task, old: RuleSet | None) -> None:
+    if task.group is not None and task.group == task.label:
+        raise RulestandError(f"{task.group!r} cannot be both the label and the group")
+    if old and any(item.column == task.group for item in old.inputs):
+        raise RulestandError(
+            f"{task.group!r} is an input of the old rules, so it cannot be the group"
+        )
+    if barred := [name for name in task.use if name in (task.label, task.group, *task.ignore)]:
+        message = f"--use names {listing(barred)}"
+        raise RulestandError(f"{message}, but a label, group or ignored column is not learned from")
 
 
-def _rows(table: Table, chosen: np.ndarray) -> Table:
-    return {name: cells[chosen] for name, cells in table.items()}
-
-
-def _read_features(task: Task, table: Table, old: RuleSet | None) -> list[Feature]:
+def _read_features(
+    task: Task, table: Table, old: RuleSet | None
+) -> tuple[list[Feature], list[str]]:
     if old:
         features = [f for f in features_like(old, table) if f.column not in task.ignore]
+        notes = []
     else:
-        columns = {name: table[name] for name in table if name not in (task.label, *task.ignore)}
+        barred = (task.label, task.group, *task.ignore)
+        columns = {name: table[name] for name in table if name not in barred}
         features = read_features(columns, task.optional, task.category)
+        features, notes = without_identifiers(features, table, [*task.use, *task.category], "--use")
     if not features:
         raise DataError("there is no column of measurements to learn from")
     # Without a label column every row counts as good, which would pass the bad ones in it.
@@ -94,12 +125,12 @@ def _read_features(task: Task, table: Table, old: RuleSet | None) -> list[Featur
         if task.good in feature.categories and len(feature.categories) > 1:
             message = f"the column {feature.column!r} holds {task.good!r} and other labels"
             raise DataError(f"{message}; name it with --label, or leave it out with --ignore")
-    return features
+    return features, notes
 
 
 def _read_labels(
     task: Task, table: Table, old: RuleSet | None, are_classes: bool
-) -> tuple[Table, Labels, list[str]]:
+) -> tuple[np.ndarray, Labels, list[str]]:
     """The rows that have a label, their labels, and what to tell the user about them."""
     rows, notes = len(next(iter(table.values()))), []
     if task.label is None:
@@ -116,16 +147,15 @@ def _read_labels(
     known = ~np.isnan(codes)
     if not known.all():
         notes.append(f"Rows without a label were left out: {rows - known.sum():,} of {rows:,}.")
-        table = _rows(table, known)
     names = as_old_verdicts(old, list(names)) if old else names
     good = names[0] if task.label is None else task.good
     if old and good is None and old.verdicts[0] in names:
         good = old.verdicts[0]
     labels = rank_labels(list(names), codes[known].astype(int), good, task.one_class)
-    return table, labels_like(old, labels) if old else labels, notes
+    return known, labels_like(old, labels) if old else labels, notes
 
 
-def _read_numbers(label: str, table: Table) -> tuple[Table, Labels, list[str]]:
+def _read_numbers(label: str, table: Table) -> tuple[np.ndarray, Labels, list[str]]:
     numbers = read_numbers(table[label]).astype(float)
     known = np.isfinite(numbers)
     if known.sum() < np.isinf(numbers).sum() or not known.any():
@@ -134,7 +164,7 @@ def _read_numbers(label: str, table: Table) -> tuple[Table, Labels, list[str]]:
     known[known] = ~stray_numbers(numbers[known])
     labels = number_labels(numbers[known], label)
     if known.all():
-        return table, labels, []
+        return known, labels, []
     counts = f"{np.sum(~known):,} of {len(known):,}"
     note = f"Rows with a gap, text or a stray extreme in {label!r} were left out: {counts}."
-    return _rows(table, known), labels, [note]
+    return known, labels, [note]

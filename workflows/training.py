@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..rulelang import RuleSet, RulestandError, count_conditions, parse_file
 from ..rulelang.errors import listing
 from ..runtime.tables import Table
@@ -29,6 +31,7 @@ class Training:
     task: Task
     settings: Settings
     table: Table
+    """All rows of the columns that the rules read."""
     learned: Proposal
     held_out: HeldOut | None
     """None if Ctrl-C came first."""
@@ -69,7 +72,7 @@ def model_name_for(data: Path) -> str:
 
 def train(task: Task, settings: Settings) -> Training:
     old = _old_rules(task, settings)
-    table, labelled, features, labels, notes = read_task(task, settings.task, old)
+    labelled, left_out, features, labels, notes = read_task(task, settings.task, old)
     each_run = for_each_run(settings, labels)
 
     def teach(features: Sequence[Feature], labels: Labels) -> Proposal:
@@ -79,13 +82,25 @@ def train(task: Task, settings: Settings) -> Training:
 
     with watching(settings.verbose, settings.searches), naming(task.data):
         learned = teach(features, labels)
-        held_out = cross_validate(labelled, features, labels, teach, settings.seed)
+        good, kept = (
+            _good_verdict(task, labels, old),
+            old.verdicts if old and task.start_from else (),
+        )
+        held_out = cross_validate(labelled, features, labels, teach, settings.seed, good, kept)
     if old and task.like and (old.lets or old.terms):
-        notes.insert(0, "The old rules' let lines and terms are not kept.")
+        notes.append("The old rules' let lines and terms are not kept.")
     if labels.verdicts and task.label is not None and task.good is None and not old:
         notes.append(f"With no --good, rarer labels rank worse: {listing(labels.verdicts)}.")
     learned = learned._replace(notes=[*notes, *learned.notes])
+    columns = [item.column for item in learned.rules.inputs]
+    table = {name: np.concatenate([t[name] for t in (labelled, *left_out)]) for name in columns}
     return Training(task, settings, table, learned, held_out)
+
+
+def _good_verdict(task: Task, labels: Labels, old: RuleSet | None) -> str | None:
+    if task.good is not None or task.label is None:
+        return labels.verdicts[0]
+    return old.verdicts[0] if old and old.verdicts else None
 
 
 def _old_rules(task: Task, settings: Settings) -> RuleSet | None:

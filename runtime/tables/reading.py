@@ -5,13 +5,13 @@ import gzip
 import os
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from ...rulelang.errors import closest, listing
-from ..columns import DataError
+from ..columns import DataError, read_numbers
 
 Table: TypeAlias = dict[str, Any]
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -21,12 +21,41 @@ _CHUNK_CELLS = 1 << 16
 
 def read_table(path: FilePath) -> Table:
     """The whole file, as compact arrays of text by column name."""
-    text = np.dtypes.StringDType()
-    chunks = [
-        {name: np.array(cells, text) for name, cells in chunk.items()}
-        for chunk in read_chunks(path)
-    ]
-    return {name: np.concatenate([chunk.pop(name) for chunk in chunks]) for name in list(chunks[0])}
+    return _gather(read_chunks(path), ())
+
+
+def read_measurements(path: FilePath, text: Container[str] = ()) -> Table:
+    """The whole file, with columns as `read_numbers` gives them, in a fraction of the memory.
+
+    Those in `text` stay text, and so does any that has more words than numbers.
+    """
+    if not os.path.isfile(path):
+        return read_table(path)  # A pipe cannot be read twice.
+    first = next(read_chunks(path))
+    numeric = {n for n in first if n not in text and not _is_wordy(read_numbers(first[n]))}
+    table = _gather(read_chunks(path), numeric)
+    if misjudged := [name for name in numeric if _is_wordy(table[name])]:
+        table |= _gather(({n: chunk[n] for n in misjudged} for chunk in read_chunks(path)), ())
+    return table
+
+
+def _is_wordy(numbers: np.ndarray) -> bool:
+    return bool(np.isinf(numbers).sum() > np.isfinite(numbers).sum())
+
+
+def _gather(chunks: Iterable[Table], numeric: Container[str]) -> Table:
+    # A bytearray grows in place, where joining small arrays would need the memory twice.
+    parts: dict[str, Any] = {}
+    for chunk in chunks:
+        for name, cells in chunk.items():
+            if name in numeric:
+                parts.setdefault(name, bytearray()).extend(read_numbers(cells).tobytes())
+            else:
+                parts.setdefault(name, []).append(np.array(cells, np.dtypes.StringDType()))
+    return {
+        name: (np.frombuffer if name in numeric else np.concatenate)(parts.pop(name))
+        for name in list(parts)
+    }
 
 
 def read_chunks(path: FilePath) -> Iterator[Table]:

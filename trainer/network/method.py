@@ -37,9 +37,7 @@ def _structural_parametric(problem: Problem) -> Proposal:
 def _structural(problem: Problem) -> Proposal:
     """Structures are found on most of the rows, and ranked on the others."""
     rows, weights = problem.lesson.sample(int(SEARCH_ROWS / (1 - _HELD_OUT_SHARE)))
-    classes = problem.lesson.labels.classes
-    folds = problem.lesson.labels.folds(round(1 / _HELD_OUT_SHARE), problem.random)
-    held = (folds == 0)[rows] & (np.bincount(classes) > 1)[classes[rows]]
+    held = problem.lesson.labels.set_aside(round(1 / _HELD_OUT_SHARE), problem.random)[rows]
     operators = Structural(problem, problem.polisher(rows[~held], weights[~held]), problem.budget)
     search = Search(operators, problem.random)
     genes, figures = search.run(_plan(problem, "Evolving structures"))

@@ -1,7 +1,7 @@
 """How well a set of features tells the label, whichever learner is to follow.
 
 Two quick models predict each row without it: a weighted sum, and a vote of its neighbours. Their
-best blend sees trends as well as bands and interplay.
+best blend sees trends as well as bands and interplay. With groups, they do without its whole group.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ _RIDGE = 10.0
 # Squared distances are measured in variances. Nearer than this, neighbours count much the same.
 _BLUR = 0.3
 _BLOCK = 256
+_FOLDS = 5
 
 
 class _Known(NamedTuple):
@@ -69,6 +70,9 @@ class Judge:
         spreads = np.sqrt(gram.diagonal()).clip(1e-9)
         self.correlations = abs(gram / spreads / spreads[:, None]).clip(0, 1)
         np.fill_diagonal(self.correlations, 1)
+        self._groups = np.arange(len(rows), dtype=np.int32)
+        self._folds: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        """With groups: each fold's rows, and the gram and moments of the other rows."""
         self._known = _Known(
             gram + _RIDGE * min(self.row_share, 0.02) * np.eye(len(gram)),
             weighted @ targets.T,
@@ -76,6 +80,13 @@ class Judge:
             np.ascontiguousarray(self.values[:, chosen].T),
             np.column_stack([shares, (targets[:, chosen] * shares).T]).astype(np.float32),
         )
+        if (sampled := labels.rows(rows)).groups is not None and sampled.group_count > 1:
+            self._groups = sampled.groups.astype(np.int32)
+            fold_of = sampled.folds(_FOLDS, lesson.random)
+            for held in (np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)):
+                gram = self._known.gram - weighted[:, held] @ self.values[:, held].T
+                moments = self._known.moments - weighted[:, held] @ targets[:, held].T
+                self._folds.append((held, gram, moments))
 
     def errors(self, sets: np.ndarray) -> np.ndarray:
         """For each row of bits, the squared error as a share of that of knowing nothing."""
@@ -88,7 +99,8 @@ class Judge:
 
     def predict(self, bits: np.ndarray, values: np.ndarray) -> np.ndarray:
         """The classes or numbers of other rows, from these features alone."""
-        guesses = _guesses(self._known, values, bits[None, self.owners], np.empty(0, int))
+        strangers = np.full(values.shape[1], -1, np.int32)
+        guesses = self._guesses(values, bits[None, self.owners], strangers)
         factors, offsets, _ = self._blends(bits[None])
         targets = np.tensordot(factors[0], guesses[0] - offsets[0], 1) + self._mean[:, None]
         if self.present is None:
@@ -99,13 +111,28 @@ class Judge:
         pairs = zip(self._scales, columns, strict=True)
         return np.array([scale.standard(values) for scale, values in pairs], np.float32)
 
+    def _guesses(self, values: np.ndarray, used: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """For each set, model, target and row. No neighbour votes on a row of its own group."""
+        known = self._known
+        guesses = np.empty((len(used), 2, known.moments.shape[1], values.shape[1]), np.float32)
+        guesses[:, 0] = _sums(known.gram, known.moments, values, used)
+        # Near-duplicates share one say in the distance, or a second would be kept to add weight.
+        says = used / (used @ known.likeness).clip(1e-9)
+        says *= (used.sum(axis=1) / says.sum(axis=1))[:, None]
+        own = self._groups[self._chosen]
+        _vote(known.neighbours, known.votes, values, says.astype(np.float32), own, groups, guesses)
+        return guesses
+
     def _blends(self, sets: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """For each set: the two models' factors and offsets, and the error with them."""
         used, targets, weights = sets[:, self.owners], self._targets, self.weights
-        guesses = _guesses(self._known, self.values, used, self._chosen).astype(float)
-        # Takes each row's own part out of the sum, by its leverage on average.
-        leverage = np.minimum(used.sum(axis=1)[:, None, None] * weights, 0.9)
-        guesses[:, 0] = (guesses[:, 0] - leverage * targets) / (1 - leverage)
+        guesses = self._guesses(self.values, used, self._groups).astype(float)
+        for held, gram, moments in self._folds:
+            guesses[:, 0][:, :, held] = _sums(gram, moments, self.values[:, held], used)
+        if not self._folds:
+            # Takes each row's own part out of the sum, by its leverage on average.
+            leverage = np.minimum(used.sum(axis=1)[:, None, None] * weights, 0.9)
+            guesses[:, 0] = (guesses[:, 0] - leverage * targets) / (1 - leverage)
         offsets = (guesses @ weights)[..., None]
         flat = ((guesses - offsets) * weights**0.5).reshape(len(sets), 2, -1)
         aim = (targets * weights**0.5).ravel()
@@ -132,17 +159,15 @@ class _Ranks:
         return self._ranks.take(np.searchsorted(self._readings, values), mode="clip")
 
 
-def _guesses(known: _Known, values: np.ndarray, used: np.ndarray, own: np.ndarray) -> np.ndarray:
-    """For each set, model, target and row. `own` holds the neighbours' rows, if among these."""
-    guesses = np.empty((len(used), 2, known.moments.shape[1], values.shape[1]), np.float32)
-    for guess, columns in zip(guesses, map(np.flatnonzero, used), strict=True):
-        factors = np.linalg.solve(known.gram[np.ix_(columns, columns)], known.moments[columns])
-        guess[0] = factors.T.astype(np.float32) @ values[columns]
-    # Near-duplicates share one say in the distance, or a second would be kept just to add weight.
-    says = used / (used @ known.likeness).clip(1e-9)
-    says *= (used.sum(axis=1) / says.sum(axis=1))[:, None]
-    _vote(known.neighbours, known.votes, values, says.astype(np.float32), own, guesses)
-    return guesses
+def _sums(
+    gram: np.ndarray, moments: np.ndarray, values: np.ndarray, used: np.ndarray
+) -> np.ndarray:
+    """The best weighted sum for each set, target and row."""
+    sums = np.empty((len(used), moments.shape[1], values.shape[1]), np.float32)
+    for guess, columns in zip(sums, map(np.flatnonzero, used), strict=True):
+        factors = np.linalg.solve(gram[np.ix_(columns, columns)], moments[columns])
+        guess[:] = factors.T.astype(np.float32) @ values[columns]
+    return sums
 
 
 @njit(cache=True, error_model="numpy", fastmath={"reassoc", "nsz", "contract", "arcp"})
@@ -152,6 +177,7 @@ def _vote(
     values: np.ndarray,
     says: np.ndarray,
     own: np.ndarray,
+    groups: np.ndarray,
     guesses: np.ndarray,
 ) -> None:
     for member in range(len(says)):
@@ -167,12 +193,11 @@ def _vote(
                     say = says[member, column]
                     for row in range(size):
                         pull[row] += say * (readings[row] - centre) * (readings[row] - centre)
+                its_group, their_groups = own[neighbour], groups[start:]
                 for row in range(size):
                     near = blur / pull[row]
                     near *= near
-                    pull[row] = near * near
-                if len(own) and start <= own[neighbour] < start + size:
-                    pull[own[neighbour] - start] = 0
+                    pull[row] = near * near * np.float32(their_groups[row] != its_group)
                 for target in range(len(sums)):
                     vote, total = votes[neighbour, target], sums[target]
                     for row in range(size):

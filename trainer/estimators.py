@@ -82,7 +82,9 @@ class TableEstimator(BaseEstimator):
         if unknown := [name for name in use if name not in columns]:
             message = f"no column {listing(unknown)} to use"
             raise DataError(f"{message}; the columns are {listing(columns, most=60)}")
-        features, notes = without_identifiers(features, columns, use, "use=")
+        features, notes = without_identifiers(
+            features, columns, use, "use=", labels.groups is not None
+        )
         return features, leak_notes(features, labels) + notes
 
 

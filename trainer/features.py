@@ -75,7 +75,7 @@ def _read_column(column: Any) -> tuple[np.ndarray, tuple[str, ...]]:
     cells = as_cells(column)
     kind = str(getattr(column, "dtype", "")).lower()
     if not kind.startswith(("categor", "enum", "bool")):
-        numbers = np.require(read_numbers(cells), float, "CW")
+        numbers = np.require(read_numbers(cells), float, ["C", "W"])
         readable, unreadable = numbers[np.isfinite(numbers)], np.flatnonzero(np.isinf(numbers))
         if len(readable) >= len(unreadable):
             return numbers, ()

@@ -12,17 +12,19 @@ import numpy as np
 
 from ..rulelang.errors import listing
 from ..runtime import DataError
-from .features import Feature
+from .features import Feature, listed
 
 COUNTER, SERIAL, TIMESTAMP = "row counter", "serial number", "timestamp"
 
 _NUMBER = r"(no|nr|num|number|#|id|code|index|idx)"
-_THING = r"(part|unit|piece|item|sample|specimen|product|device|dut|board|test|run|job|order)"
+_THING = r"(part|unit|piece|item|sample|specimen|device|dut|board|run)"
 # Each is matched against the whole name, as lower-case words with spaces between them.
 _SERIAL_NAME = re.compile(rf"(.* )?(serial|barcode|uuid|guid|seriennummer) ?{_NUMBER}?")
-_ID_NAME = re.compile(rf"(.* )?(id|uid|udi|sn|s n|{_THING} ?{_NUMBER})|id .*|{_THING}")
+_ID_NAME = re.compile(
+    rf"(.* )?(id|uid|udi|sn|s n|({_THING}|product|test|job|order|id) ?{_NUMBER})|{_THING}"
+)
 _COUNTER_NAME = re.compile(
-    rf"(.* )?({_NUMBER}|row|line|rec|record|seq|sequence|counter|point)|unnamed.*|rowid|n|i"
+    rf"(.* )?({_NUMBER}|row|line|rec|record|seq|sequence|counter|data point)|unnamed.*|rowid|n|i"
 )
 _DATE_NAME = re.compile(r"(.* )?(date|datetime|date time|timestamp|time stamp)( utc| m?s| [un]s)?")
 _TIME_NAME = re.compile(r"\b(time|timestamp|date|day|epoch|unix|utc|ts|t|at|created|start|end)\b")
@@ -42,9 +44,9 @@ _DATE = re.compile(
 )
 _CLOCK = re.compile(r"\d\d?:\d\d:\d\d")
 _READING_AS_TEXT = re.compile(r"[-+<>]?\d+([.,]\d+\s*[^\d\s]*|\s+[^\d\s]+|%)")
-# The years 2000 to 2040: as seconds since 1970 down to nanoseconds, and as YYYYMMDD[hhmmss].
+# The years 2000 to 2040: as seconds since 1970 down to nanoseconds, and as YYYYMMDDhhmmss.
 _EPOCHS = [(9.4e8 * scale, 2.2e9 * scale) for scale in (1, 1e3, 1e6, 1e9)]
-_CALENDARS = [(2.0e7, 2.04e7), (2.0e13, 2.04e13)]
+_CALENDAR = (2.0e13, 2.04e13)
 
 _FEWEST_VALUES = 10
 # Fewer whole numbers in a row may well be a sweep, unless their name says otherwise.
@@ -55,7 +57,11 @@ _GLANCE = 32
 
 @np.errstate(all="ignore")
 def without_identifiers(
-    features: Sequence[Feature], columns: Mapping[str, Any], use: Collection[str], option: str
+    features: Sequence[Feature],
+    columns: Mapping[str, Any],
+    use: Collection[str],
+    option: str,
+    grouped: bool,
 ) -> tuple[list[Feature], list[str]]:
     """The features to learn from, and a note on the others. `option` is how to give `use`."""
     found = {
@@ -69,7 +75,16 @@ def without_identifiers(
     advice = f"To learn from such a column, name it with {option}"
     if len(found) == len(features):
         raise DataError(f"there is no column of measurements, only {named}. {advice}")
-    return [f for f in features if f.column not in found], [f"Left out: {named}. {advice}."]
+    notes = [f"Left out: {named}. {advice}."]
+    serials = (f for f in features if found.get(f.column) == SERIAL)
+    if not grouped and (repeated := listed(filter(_repeats, serials))):
+        notes.append(f"Rows share values of {repeated}, which flatters the figures; see --group.")
+    return [f for f in features if f.column not in found], notes
+
+
+def _repeats(feature: Feature) -> bool:
+    known = feature.values[np.isfinite(feature.values)]
+    return len(np.unique(known)) < 0.95 * len(known)
 
 
 def _kind(feature: Feature, column: Any, features: Sequence[Feature]) -> str | None:
@@ -113,7 +128,7 @@ def _kind_of_text(feature: Feature, name: str) -> str | None:
 
 def _is_time(values: np.ndarray, name: str) -> bool:
     is_date = bool(_DATE_NAME.fullmatch(name))
-    if not is_date and (values[:_GLANCE] < _CALENDARS[0][0]).any():
+    if not is_date and (values[:_GLANCE] < _EPOCHS[0][0]).any():
         return False
     values = values[np.isfinite(values)]
     if not len(values):
@@ -121,14 +136,15 @@ def _is_time(values: np.ndarray, name: str) -> bool:
     low, high = values.min(), values.max()
     if is_date and high > 1 and not re.search(r"\b(since|to|from|until)\b", name):
         return True
+    if _QUANTITY_NAME.search(re.sub(r"\b([mun]?s|seconds)\b", "", name)):
+        return False
     if _TIME_NAME.search(name):
         # A duration of a second or two, in nanoseconds, looks like seconds since 1970.
-        spans = _EPOCHS[1:] if re.search(r"\b[mun]s\b", name) else _EPOCHS + _CALENDARS
+        spans = _EPOCHS[1:] if re.search(r"\b[mun]s\b", name) else [*_EPOCHS, _CALENDAR]
         return any(first <= low and high <= last for first, last in spans)
     steps = np.diff(values)
     return (
         len(values) >= 5 * _FEWEST_VALUES
-        and not _QUANTITY_NAME.search(name)
         and any(first <= low < high <= min(last, 1.1 * low) for first, last in _EPOCHS)
         and bool((steps >= 0).all() or (steps <= 0).all())
     )
@@ -138,7 +154,7 @@ def _is_counter(values: np.ndarray, name: str, is_first: bool, is_alone: bool) -
     """Whole numbers that never repeat, although they lie too close for chance to avoid it."""
     low, span = values.min(), np.ptp(values) + 1
     if _COUNTER_NAME.fullmatch(name) and not _QUANTITY_NAME.search(name):
-        most_span = len(values) * min(len(values) / 8, 100)
+        most_span = len(values) * np.clip(len(values) / 16, 1, 100)
     elif len(values) < _FEWEST_UNNAMED or is_alone or _QUANTITY_NAME.search(name):
         return False
     else:

@@ -7,18 +7,18 @@ import numpy as np
 from .features import Feature, listed
 from .labels import Labels
 
-_FEWEST_ROWS = 20
+_FEWEST_ROWS, _FEWEST_RARER = 20, 5
 # A number with more different values is a measurement, which may well separate the classes.
 _MOST_CODES = 16
 _GLANCE, _SAMPLE = 64, 2_000
-_ALWAYS, _NEARLY_ALL = 0.99, 0.98
+_ALWAYS, _MOST_MISFITS = 0.99, 0.05
 # What a flag must mark of its class. Many a true setting, such as a line, has had no defect.
-_LEAST_MARKED, _LEAST_MARKED_OF_COMMONEST = 0.1, 0.9
+_LEAST_MARKED, _LEAST_MARKED_OF_COMMONEST = 0.05, 0.9
 _CHANCE = 1e-8
 _SAME_NUMBER = 0.99999
 
 _COPY = "the label can be read off {}"
-_GROUP = "each value of {} has one label, like a lot or recording that belongs in --group"
+_GROUP = "{} has one label for each value, as a lot or recording has (see --group)"
 
 
 @np.errstate(all="ignore")
@@ -44,11 +44,9 @@ def _finding(feature: Feature, labels: Labels, sizes: np.ndarray) -> tuple[str, 
         return (_COPY, "") if _is_rescaled(feature, labels.numbers) else None
     counts = _counts_by_value(feature, labels.classes, len(sizes))
     classes = np.count_nonzero(sizes)
-    if counts is not None:
-        most = len(labels.classes) / 5 if feature.categories else classes
-        recalls = counts / sizes.clip(1)
-        if len(counts) <= most and recalls.max(axis=1).sum() >= _NEARLY_ALL * classes:
-            return _GROUP if len(counts) > max(_MOST_CODES, classes) else _COPY, ""
+    is_short = counts is not None and (feature.categories or len(counts) <= classes)
+    if counts is not None and is_short and _tells_every_class(counts, sizes):
+        return _GROUP if len(counts) > max(_MOST_CODES, classes) else _COPY, ""
     splits = []
     if (gaps := np.isnan(feature.values)).any():
         missing = np.bincount(labels.classes[gaps], minlength=len(sizes))
@@ -72,6 +70,12 @@ def _counts_by_value(feature: Feature, classes: np.ndarray, width: int) -> np.nd
         return None
     cells = np.searchsorted(distinct, values) * width + classes
     return np.bincount(cells, minlength=len(distinct) * width).reshape(-1, width)
+
+
+def _tells_every_class(counts: np.ndarray, sizes: np.ndarray) -> bool:
+    """Measured against the rarer classes, since any value is mostly of the commonest."""
+    misfits, rarer = sizes.sum() - counts.max(axis=1).sum(), sizes.sum() - sizes.max()
+    return rarer >= _FEWEST_RARER and misfits <= _MOST_MISFITS * rarer
 
 
 def _marks_a_class(marked: np.ndarray, sizes: np.ndarray) -> bool:

@@ -117,7 +117,8 @@ def _read_features(
         barred = (task.label, task.group, *task.ignore)
         columns = {name: table[name] for name in table if name not in barred}
         features = read_features(columns, task.optional, task.category)
-        features, notes = without_identifiers(features, table, [*task.use, *task.category], "--use")
+        use, grouped = [*task.use, *task.category], task.group is not None
+        features, notes = without_identifiers(features, table, use, "--use", grouped)
     if not features:
         raise DataError("there is no column of measurements to learn from")
     # Without a label column every row counts as good, which would pass the bad ones in it.

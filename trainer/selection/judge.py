@@ -1,7 +1,7 @@
 """How well a set of features tells the label, whichever learner is to follow.
 
 Two quick models predict each row without it: a weighted sum, and a vote of its neighbours. Their
-best blend sees trends as well as bands and interplay. With groups, they do without its whole group.
+best blend sees trends as well as bands and interplay. With groups, both do without the row's group.
 """
 
 from collections.abc import Sequence

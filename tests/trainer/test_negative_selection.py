@@ -258,7 +258,7 @@ def test_a_few_bad_lots_among_a_thousand(random):
 
 def test_a_verdict_that_no_rule_gives_is_named(random):
     y = random.integers(6, size=600)
-    assert "No rule gives" in RuleClassifier(max_conditions=2).fit({"a": y * 1.0}, y).notes_[0]
+    assert "No rule gives" in RuleClassifier(max_conditions=2).fit({"a": y * 1.0}, y).notes_[-1]
 
 
 def test_a_million_rows_where_rounding_in_the_sums_shows(random):

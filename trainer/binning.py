@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numba import njit
@@ -19,7 +20,6 @@ MISSING = BINS - 1
 class Binned:
     features: Sequence[Feature]
     by_feature: np.ndarray
-    by_row: np.ndarray
     counts: np.ndarray
     """How many ordinary bins each feature has."""
     tops: Sequence[np.ndarray]
@@ -27,9 +27,17 @@ class Binned:
     is_category: np.ndarray
     is_optional: np.ndarray
 
-    def only(self, kept: np.ndarray) -> "Binned":
+    @cached_property
+    def by_row(self) -> np.ndarray:
+        return np.ascontiguousarray(self.by_feature.T)
+
+    def only(self, kept: np.ndarray | list[int]) -> "Binned":
         features = [self.features[index] for index in kept]
         return _assemble(features, self.by_feature[kept], [self.tops[index] for index in kept])
+
+    def joined(self, other: "Binned") -> "Binned":
+        codes = np.concatenate([self.by_feature, other.by_feature])
+        return _assemble([*self.features, *other.features], codes, [*self.tops, *other.tops])
 
 
 def bin_features(features: Sequence[Feature], weights: np.ndarray, classes: int = 2) -> Binned:
@@ -49,7 +57,6 @@ def _assemble(features: Sequence[Feature], codes: np.ndarray, tops: list[np.ndar
     return Binned(
         features,
         codes,
-        np.ascontiguousarray(codes.T),
         np.array([len(top) for top in tops], np.int64),
         tops,
         np.array([bool(feature.categories) for feature in features], bool),

@@ -97,6 +97,7 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         order: Sequence[Any] | None = None,
         start_from: str | PathLike[str] | RuleSet | None = None,
         synthesis: str | None = None,
+        max_derived: int = 4,
         max_inputs: int | None = None,
         generations: int | None = None,
         time_limit: float | None = None,
@@ -118,6 +119,7 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         self.order = order
         self.start_from = start_from
         self.synthesis = synthesis
+        self.max_derived = max_derived
         self.max_inputs = max_inputs
         self.generations = generations
         self.time_limit = time_limit

@@ -33,6 +33,10 @@ class Feature:
             rows |= np.isin(self.values, seen[times == 1])
         return rows
 
+    def sampled(self, rows: np.ndarray) -> Self:
+        """With these rows only, but all its categories."""
+        return replace(self, values=self.values[rows])
+
     def rows(self, chosen: np.ndarray) -> Self:
         """The feature as it would be had the table held only these rows."""
         values = self.values[chosen]

@@ -1,6 +1,6 @@
 """From features and labels to a rule file, with what the user should be told about it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from textwrap import wrap
 from typing import NamedTuple
@@ -10,19 +10,18 @@ import numpy as np
 from ..rulelang import RuleSet, RulestandError, parse
 from ..rulelang.errors import listing
 from ..rulelang.model import Comment
-from . import fuzzy, info_extreme, negative_selection, network
+from . import fuzzy, info_extreme, negative_selection, network, scorecard
+from .derived import with_derived
 from .evolution import INTERRUPTED, remarks_on, watching
 from .features import Feature, listed, with_gaps
 from .gaps import Attempt, Gaps
 from .interface import with_interface
 from .judging import wrong_rows
 from .labels import Labels
-from .lessons import Lesson, NothingToLearn, Proposal, make_lesson
+from .lessons import Learner, Lesson, NothingToLearn, Proposal, make_lesson
 from .selection import select
 from .settings import Settings
 from .strays import broken_sensor_notes
-
-Learner = Callable[[Lesson], Proposal]
 
 # A whole new training is not worth it to win back less than this share of the rows.
 _NEGLIGIBLE_GAPS = 0.005
@@ -62,8 +61,9 @@ class _Method(NamedTuple):
 
 
 _METHODS = {
-    "negative-selection": _Method(negative_selection.learn, "negative selection"),
-    "fuzzy": _Method(_minding_gaps(fuzzy.learn), "a neuro-fuzzy network"),
+    "negative-selection": _Method(with_derived(negative_selection.learn), "negative selection"),
+    "scorecard": _Method(with_derived(_minding_gaps(scorecard.learn)), "boosting a scorecard"),
+    "fuzzy": _Method(with_derived(_minding_gaps(fuzzy.learn)), "a neuro-fuzzy network"),
     "info-extreme": _Method(_minding_gaps(info_extreme.learn), "the information criterion", True),
     "network": _Method(network.learn, "evolving a network", True),
 }

@@ -1,7 +1,8 @@
 """What every learner is given, and what it hands back."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -58,10 +59,15 @@ class Lesson:
     like: RuleSet | None = None
     """The rules whose inputs the features are, and whose declarations are kept."""
 
-    @property
+    @cached_property
     def row_share(self) -> float:
         """What one row weighs, on a weighted average. Learners scale their charges by it."""
         return min(float((self.weights**2).sum()), _HEAVIEST_SHARE)
+
+    @property
+    def inputs(self) -> Sequence[Input | Feature]:
+        """All that may be declared, whose names no `let` can have."""
+        return self.like.inputs if self.like else self.features
 
     def only(self, kept: Iterable[int]) -> Self:
         return replace(self, features=[self.features[index] for index in kept])
@@ -96,11 +102,8 @@ class Lesson:
         valid = valid_range(feature.values, precision, self.labels.one_class)
         return Input(name, column, feature.unit, valid, optional=optional)
 
-    def sample(self, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """About `most` rows at the most, shuffled, with weights that keep each class's total.
-
-        Rare classes are kept whole and their rows repeated, so that any stretch holds some.
-        """
+    def draw(self, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """At most so many rows, rare classes whole, with weights that keep each class's total."""
         classes = self.labels.classes
         sizes = np.bincount(classes)
         ascending = np.sort(sizes)
@@ -108,10 +111,17 @@ class Lesson:
         quota = max(shares.max(), 1)
         by_class = self.labels.shuffled_within_classes(self.random)
         rows = np.concatenate([part[:quota] for part in np.split(by_class, sizes.cumsum()[:-1])])
-        weights = self.weights[rows] * np.maximum(sizes / quota, 1)[classes[rows]]
+        return rows, self.weights[rows] * np.maximum(sizes / quota, 1)[classes[rows]]
+
+    def sample(self, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """A draw, shuffled and with its heavy rows repeated, so that any stretch holds some."""
+        rows, weights = self.draw(most)
         copies = np.ceil(weights * len(rows) / _HEAVIEST).astype(int)
         order = self.random.permutation(np.repeat(np.arange(len(rows)), copies))
         return rows[order], (weights / copies)[order]
+
+
+Learner = Callable[[Lesson], Proposal]
 
 
 def make_lesson(

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from ..rulelang.model import Comparison, Condition, Is, IsMissing, Outside, Precision
+from ..rulelang.model import Chain, Comparison, Condition, Is, IsMissing, Outside, Precision, join
 from ..rulelang.numbers import LARGEST, round_to
-from .drafts import AT_MOST, NOT_AMONG, OUTSIDE, PRESENT, Limit
+from .drafts import ABOVE, AT_MOST, NOT_AMONG, OUTSIDE, PRESENT, Limit
 from .thresholds import threshold_in
 
 # Two stray neighbours in a large table are no reason to double every number's size.
@@ -24,6 +24,30 @@ def as_condition(limit: Limit, precision: Precision) -> Condition:
         labels = tuple(feature.categories[index] for index in limit.categories)
         return Is(feature.name, labels, negated=limit.kind == NOT_AMONG)
     return IsMissing(feature.name, negated=limit.kind == PRESENT)
+
+
+def conjunction(limits: Iterable[Limit], precision: Precision) -> Condition:
+    """A lower and an upper bound on one feature read as one interval."""
+    conditions: list[Condition] = []
+    remaining = list(limits)
+    while remaining:
+        limit = remaining.pop(0)
+        name, condition = limit.feature.name, as_condition(limit, precision)
+        partner = next((other for other in remaining if _form_interval(limit, other)), None)
+        if partner:
+            remaining.remove(partner)
+            lower, upper = (limit, partner) if limit.kind == ABOVE else (partner, limit)
+            low, high = (threshold_in(side.gaps[0], precision) for side in (lower, upper))
+            condition = Chain((Comparison(low, "<", name), Comparison(name, "<=", high)))
+        conditions.append(
+            join("or", [condition, IsMissing(name)]) if limit.or_missing else condition
+        )
+    return join("and", conditions)
+
+
+def _form_interval(one: Limit, other: Limit) -> bool:
+    alike = one.feature is other.feature and one.or_missing == other.or_missing
+    return alike and {one.kind, other.kind} == {AT_MOST, ABOVE}
 
 
 @np.errstate(all="ignore")

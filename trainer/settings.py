@@ -9,7 +9,7 @@ from ..rulelang import RulestandError
 from ..rulelang.errors import listing
 
 CHOICES = {
-    "method": ("auto", "negative-selection", "fuzzy", "info-extreme", "network"),
+    "method": ("auto", "negative-selection", "scorecard", "fuzzy", "info-extreme", "network"),
     "task": (None, "classification", "regression"),
     "synthesis": (None, "structural-parametric", "parametric", "structural", "simplification"),
     "variant": ("grouping", "clustering", "fixed-part", "classic", "islands"),
@@ -33,6 +33,7 @@ class Settings:
     task: str | None = None
     synthesis: str | None = None
     variant: str = "grouping"
+    max_derived: int = 4
     max_inputs: int | None = None
     generations: int | None = None
     time_limit: float | None = None

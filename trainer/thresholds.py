@@ -24,6 +24,22 @@ def threshold_in(gap: Gap, precision: Precision) -> float:
     return next((n for n in _roundings(low) if round_to(precision, n) == floor), floor)
 
 
+def best_gap(values: np.ndarray, gains_below: np.ndarray, tops: np.ndarray, last_below: int) -> Gap:
+    """The best gap that starts within a bin of an edge, between readings with something to gain."""
+    rows = np.flatnonzero((gains_below != 0) & np.isfinite(values))
+    rows = rows[np.argsort(values[rows])]
+    ordered = values[rows]
+    starts = np.flatnonzero(ordered[:-1] < ordered[1:])
+    lowest = tops[last_below - 1] if last_below else -np.inf
+    starts = starts[(ordered[starts + 1] > lowest) & (ordered[starts] <= tops[last_below + 1])]
+    if not len(starts):
+        return float(tops[last_below]), float(values[values > tops[last_below]].min())
+    gains = np.cumsum(gains_below[rows], dtype=float)[starts]
+    equals = starts[gains >= gains.max() - 1e-12]
+    widest = equals[np.argmax(ordered[equals + 1] / 2 - ordered[equals] / 2)]
+    return float(ordered[widest]), float(ordered[widest + 1])
+
+
 def _roundings(value: float) -> Iterator[float]:
     """The value with ever more digits."""
     yield 0.0

@@ -5,8 +5,8 @@ import numpy as np
 from ..binning import MISSING
 from ..boxes import Stakes, box_of, intersect
 from ..cuts import Cut
-from ..drafts import ABOVE, AMONG, AT_MOST, NOT_AMONG, Draft, DraftRule, Gap, Limit
-from ..thresholds import threshold_in
+from ..drafts import ABOVE, AMONG, AT_MOST, NOT_AMONG, Draft, DraftRule, Limit
+from ..thresholds import best_gap, threshold_in
 from .cover import Cover, Detector
 
 
@@ -35,29 +35,8 @@ def _limit(cut: Cut, stakes: Stakes, deciding: np.ndarray) -> tuple[Limit, Cut]:
         return Limit(feature, cut.kind), cut
     values, finite = feature.values, np.isfinite(feature.values)
     last_below = int(np.sum(inside == (cut.kind == AT_MOST))) - 1
-    rows = np.flatnonzero(deciding & finite)
-    gains_below = stakes.values[rows] * (1 if cut.kind == AT_MOST else -1)
-    gap = _best_gap(values[rows], gains_below, tops, last_below)
-    if gap is None:
-        edge = tops[last_below]
-        gap = float(edge), float(values[values > edge].min())
+    gains_below = stakes.values * deciding * (1 if cut.kind == AT_MOST else -1)
+    gap = best_gap(values, gains_below, tops, last_below)
     below = values <= threshold_in(gap, "float64")
     covered = np.where(finite, below == (cut.kind == AT_MOST), cut.rows)
     return Limit(feature, cut.kind, (gap,), or_missing=or_missing), cut._replace(rows=covered)
-
-
-def _best_gap(
-    values: np.ndarray, gains_below: np.ndarray, tops: np.ndarray, last_below: int
-) -> Gap | None:
-    """The best gap between the readings that starts within a bin of the old edge."""
-    order = np.argsort(values)
-    values = values[order]
-    starts = np.flatnonzero(values[:-1] < values[1:])
-    lowest = tops[last_below - 1] if last_below else -np.inf
-    starts = starts[(values[starts + 1] > lowest) & (values[starts] <= tops[last_below + 1])]
-    if not len(starts):
-        return None
-    gains = np.cumsum(gains_below[order])[starts]
-    equals = starts[gains >= gains.max() - 1e-12]
-    widest = equals[np.argmax(values[equals + 1] / 2 - values[equals] / 2)]
-    return float(values[widest]), float(values[widest + 1])

@@ -35,7 +35,7 @@ def write_rules(problem: Problem, network: Networks, leeways: np.ndarray) -> Pro
     """`leeways` says how far each weight may be rounded."""
     lesson, layout, weights = problem.lesson, problem.layout, network.weights[0].astype(float)
     sources = [_input_source(*pair) for pair in zip(problem.columns, problem.scales, strict=True)]
-    names = Names(item.name for item in (lesson.like.inputs if lesson.like else lesson.features))
+    names = Names(item.name for item in lesson.inputs)
     lets = []
     for unit, (is_alive, kind) in enumerate(zip(network.alive()[0], network.kinds[0], strict=True)):
         name = names.take(f"h{len(lets) + 1}") if is_alive else ""

@@ -1,0 +1,99 @@
+"""The ways to combine two readings."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ...rulelang.model import Arithmetic, Expression
+from ...runtime.evaluator import OPERATORS
+from ..features import Feature
+from ..scales import Scale, shortest
+
+COST = 2
+"""In conditions: one for each name."""
+_WORDS = {"*": "times", "/": "per", "-": "minus", "+": "plus"}
+# Readings that spread alike within this factor may well be of one kind, with a plain difference.
+_ALIKE = 3
+# Beyond these, a product or ratio of valid readings could leave float32's range.
+_SMALLEST, _LARGEST = 1e-12, 1e12
+# Times a reading whose relative spread is this much smaller, a reading is only a copy of itself.
+_STEADIER = 8
+_FEWEST_LEVELS = 5
+_BITS = 19
+
+
+class Formula(NamedTuple):
+    left: Feature
+    sign: str
+    right: Feature
+    weight: float = 1.0
+    """Of the right reading."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.left.name}_{_WORDS[self.sign]}_{self.right.name}"
+
+    @property
+    def operands(self) -> frozenset[Feature]:
+        return frozenset((self.left, self.right))
+
+    @property
+    def is_plain(self) -> bool:
+        return self.weight == 1 and self.sign != "+"
+
+    @property
+    def expression(self) -> Expression:
+        name = self.right.name
+        right = name if self.weight == 1 else Arithmetic(self.weight, (("*", name),))
+        return Arithmetic(self.left.name, ((self.sign, right),))
+
+    def feature(self, name: str, rows: np.ndarray | slice = slice(None)) -> Feature:
+        """Rounded a little more coarsely than float32 will, so that no limit rests on rounding."""
+        left, right = self.left.values[rows], self.weight * self.right.values[rows]
+        values = OPERATORS[self.sign](left, right)
+        size = np.fmax(abs(left), abs(right)) if self.sign in "+-" else values
+        step = np.ldexp(1.0, np.frexp(size)[1] - _BITS)
+        return Feature(name, name, None, np.rint(values / step) * step)
+
+
+class Operand(NamedTuple):
+    feature: Feature
+    spread: float
+    size: float
+    """The root mean square."""
+
+    @property
+    def divides(self) -> bool:
+        values = self.feature.values
+        return values.min() > _SMALLEST or values.max() < -_SMALLEST
+
+
+def can_combine(feature: Feature) -> bool:
+    """A gap in an optional reading would switch off every rule on the result."""
+    values = feature.values
+    if feature.categories or feature.optional or not np.isfinite(values).all():
+        return False
+    scale = Scale.of(values)
+    in_range = scale.spread > _SMALLEST and abs(values).max() < _LARGEST
+    return in_range and not scale.needs_float64(values) and len(set(values[:200])) >= _FEWEST_LEVELS
+
+
+def formulas_of(one: Operand, other: Operand, kinship: float) -> Iterator[Formula]:
+    """The plainest first. `kinship` is the correlation of the two."""
+    if other.size > one.size:
+        one, other = other, one
+    ratio = one.spread / other.spread
+    if 1 / _ALIKE < ratio < _ALIKE:
+        yield Formula(one.feature, "-", other.feature)
+    if 1 / _STEADIER < ratio * other.size / one.size < _STEADIER:
+        yield Formula(one.feature, "*", other.feature)
+        if other.divides or one.divides:
+            top, bottom = (one, other) if other.divides else (other, one)
+            yield Formula(top.feature, "/", bottom.feature)
+    # The more alike two readings are, the more exactly they must cancel.
+    weight = shortest(ratio, ratio * max(1 - kinship**2, 1e-6) ** 0.5 / 5)
+    if kinship < 0.9:
+        yield Formula(one.feature, "+", other.feature, weight)
+    if weight != 1:
+        yield Formula(one.feature, "-", other.feature, weight)

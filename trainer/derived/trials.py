@@ -1,0 +1,110 @@
+"""Find the formulas that pay, by trying small scorecards with and without them."""
+
+from collections.abc import Sequence
+from functools import reduce
+
+import numpy as np
+
+from ..binning import Binned, bin_features
+from ..features import Feature
+from ..lessons import Lesson
+from ..scorecard import Card, Search, by_stakes, start_search
+from .formulas import COST, Formula, can_combine
+from .pairs import candidates
+
+_ROWS, _FEWEST_ROWS = 2_000, 60
+_FOLDS = 3
+_TRIAL_SIZE, _TRIAL_COLUMNS, _LONGEST = 16, 12, 2
+# A sum with a weight means less to a reader, so it must win that much more.
+_CONTRIVED = 0.75
+# What a formula must win beyond a standard error: in rows' worth of loss, and at least.
+_PRICE, _LEAST_PRICE = 2.0, 0.003
+
+
+def paying_formulas(lesson: Lesson) -> list[Formula]:
+    """Each must lower the loss on rows that neither proposed nor fitted it, at an equal size."""
+    most = min(lesson.settings.max_derived, lesson.settings.max_conditions // (COST + 1))
+    if not most or len(lesson.weights) < _FEWEST_ROWS or len(lesson.features) < 2:
+        return []
+    trials = _Trials(lesson)
+    ranked = trials.ranked_features()
+    table = trials.plain.only(ranked[:_TRIAL_COLUMNS])
+    offered = trials.offers([lesson.features[index] for index in ranked], table)[:most]
+    if not offered:
+        return []
+    search = trials.search(reduce(Binned.joined, (column for _, column in offered), table))
+    kept = []
+    for index, (formula, _) in reversed(list(enumerate(offered, len(table.features)))):
+        other = search.without(index, COST, _LONGEST)
+        if trials.is_better(search.card, other.card):
+            kept.insert(0, formula)
+        else:
+            search = other
+    return kept
+
+
+class _Trials:
+    """Scorecards cover the held rows too, but give them no weight."""
+
+    def __init__(self, lesson: Lesson) -> None:
+        self._lesson = lesson
+        self._rows, self._weights = lesson.draw(_ROWS)
+        labels = lesson.labels.rows(self._rows)
+        self._classes = np.unique(labels.classes, return_inverse=True)[1]
+        self._held = labels.set_aside(_FOLDS, lesson.random)
+        self._fitted = self._weights * ~self._held / self._weights[~self._held].sum()
+        self.plain = self._binned([f.sampled(self._rows) for f in lesson.features])
+
+    def _binned(self, features: Sequence[Feature]) -> Binned:
+        return bin_features(features, self._fitted, int(self._classes.max()) + 1)
+
+    def search(self, table: Binned) -> Search:
+        budget = min(self._lesson.settings.max_conditions, _TRIAL_SIZE)
+        search = start_search(self._lesson, table, self._classes, self._fitted, budget)
+        search.sketch(budget, _LONGEST)
+        return search
+
+    def ranked_features(self) -> np.ndarray:
+        """By their share of what a scorecard's rules are worth."""
+        worths = np.zeros(len(self.plain.features))
+        if len(worths) > _RANKED:
+            card = self.search(self.plain).card
+            for rule, worth in zip(card.rules, card.worths(), strict=True):
+                worths[[clause.feature for clause in rule]] += worth / max(len(rule), 1)
+        return np.argsort(-worths, kind="stable")
+
+    def offers(self, ranked: Sequence[Feature], table: Binned) -> list[tuple[Formula, Binned]]:
+        """The best formula of each pair that a scorecard takes up when all are free, best first."""
+        usable, fitted = list(filter(can_combine, ranked)), ~self._held
+        if len(usable) < 2 or fitted.all():
+            return []
+        sample = self._rows[fitted], self._classes[fitted], self._fitted[fitted]
+        formulas = list(candidates(usable, *sample))
+        derived = self._binned([formula.feature("", self._rows) for formula in formulas])
+        numbers: dict[frozenset[Feature], int] = {}
+        pairs = np.array([numbers.setdefault(f.operands, len(numbers)) for f in formulas])
+        merits = _advantages(self.search(table.joined(derived)).card, pairs)
+        merits *= [1 if formula.is_plain else _CONTRIVED for formula in formulas]
+        best: dict[int, int] = {}
+        for index in np.argsort(-merits, kind="stable")[: np.sum(merits > 0)].tolist():
+            best.setdefault(pairs[index], index)
+        return [(formulas[index], derived.only([index])) for index in best.values()]
+
+    def is_better(self, card: Card, other: Card) -> bool:
+        weights = self._weights[self._held] / self._weights[self._held].sum()
+        gains = (other.row_losses(other.scores) - card.row_losses(card.scores))[self._held]
+        gain = weights @ gains
+        error = np.sqrt(weights**2 @ (gains - gain) ** 2)
+        return bool(gain > error + max(_PRICE * self._lesson.row_share, _LEAST_PRICE))
+
+_RANKED = 6
+def _advantages(card: Card, pairs: np.ndarray) -> np.ndarray:
+    """What each formula would win over any plain clause, in the places that its pair holds."""
+    advantages, plain = np.zeros(len(pairs)), len(card.table.features) - len(pairs)
+    for index, rule in enumerate(card.rules):
+        for clause in (clause for clause in rule if clause.feature >= plain):
+            stakes, others = card.stakes(index), card.rows(clause.others_in(rule))
+            gains = by_stakes(card.table, others, stakes).gains
+            instead = max(gains[:plain].max(), stakes @ others, 0)
+            advantages += (gains[plain:] - instead).clip(0) * (pairs == pairs[clause.feature - plain])
+    return advantages

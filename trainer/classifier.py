@@ -28,14 +28,20 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
 
     Parameters
     ----------
-    method : "auto", "negative-selection", "fuzzy", "info-extreme" or "network"
-        "auto" is negative selection, unless another parameter calls for a method.
+    method : "auto", "negative-selection", "scorecard", "fuzzy", "info-extreme" or "network"
+        "auto" chooses the method and the size by validation; `curves_["tried"]` tells how.
     max_conditions : int
         The most conditions that the text may hold.
     objective : "balanced" or "accuracy"
         Whether each class or each row counts the same.
     good : label, optional
         The label of good parts, which is listed first. The others follow from common to rare.
+    max_escape : float, optional
+        The share of bad parts that may pass, with 95% confidence. It needs `good`.
+    costs : two numbers, optional
+        What an escape and a false reject cost, in place of `objective`. It needs `good`.
+    max_derived : int
+        The most products, ratios and differences of two readings that a rule learner may use.
     one_class : bool
         Learn from the good rows alone. This also happens when `y` holds only `good`, or is None.
     optional : "seen", or column names
@@ -58,7 +64,10 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
     max_inputs : int, optional
         Select at most this many columns before learning, as `FeatureSelector` does.
     generations, time_limit : int and float, optional
-        For "network" and `max_inputs`: how many generations to run, and the most seconds to take.
+        How many generations "network" and `max_inputs` run, and the most seconds that they and
+        "auto" take.
+    n_jobs : int, optional
+        The processes that "auto" uses; -1 is one for each core. The text does not depend on it.
     verbose : bool
         Show a progress bar while such a search runs.
     name : str
@@ -87,6 +96,9 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         max_conditions: int = 40,
         objective: str = "balanced",
         good: Any = None,
+        max_escape: float | None = None,
+        costs: Sequence[float] | None = None,
+        max_derived: int = 4,
         one_class: bool = False,
         optional: Collection[str] | None = None,
         use: Collection[str] | None = None,
@@ -97,10 +109,10 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         order: Sequence[Any] | None = None,
         start_from: str | PathLike[str] | RuleSet | None = None,
         synthesis: str | None = None,
-        max_derived: int = 4,
         max_inputs: int | None = None,
         generations: int | None = None,
         time_limit: float | None = None,
+        n_jobs: int | None = None,
         verbose: bool = False,
         name: str = "model",
         random_state: Any = 0,
@@ -109,6 +121,9 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         self.max_conditions = max_conditions
         self.objective = objective
         self.good = good
+        self.max_escape = max_escape
+        self.costs = costs
+        self.max_derived = max_derived
         self.one_class = one_class
         self.optional = optional
         self.use = use
@@ -119,10 +134,10 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         self.order = order
         self.start_from = start_from
         self.synthesis = synthesis
-        self.max_derived = max_derived
         self.max_inputs = max_inputs
         self.generations = generations
         self.time_limit = time_limit
+        self.n_jobs = n_jobs
         self.verbose = verbose
         self.name = name
         self.random_state = random_state
@@ -143,7 +158,10 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         if isinstance(self.order, str):
             raise DataError(f"order must be a list of labels, not the text {self.order!r}")
         order = () if self.order is None else tuple(map(label_text, self.order))
-        settings = self._settings(order=order)
+        costs = tuple(self.costs) if isinstance(self.costs, list | np.ndarray) else self.costs
+        jobs = 1 if self.n_jobs is None else self.n_jobs
+        settings = self._settings(order=order, costs=costs, jobs=jobs)
+        settings.require_good(self.good is not None and y is not None)
         labels, label_of = self._read_labels(y, rows)
         labels, notes = labels.grouped_by(groups)
         if self.start_from is None:

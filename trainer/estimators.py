@@ -17,6 +17,7 @@ from ..runtime import DataError, Model
 from ..runtime.cells import is_blank
 from ..runtime.columns import as_cells, column_names, read_numbers
 from ..runtime.model import Results
+from .escapes import UNPROMISED
 from .evolution import INTERRUPTED
 from .features import Feature, read_features
 from .identifiers import without_identifiers
@@ -142,8 +143,9 @@ class RuleEstimator(TableEstimator):
         self.n_conditions_ = count_conditions(self.rules_)
         self._model = Model(self.rules_)
         warn_if_interrupted(INTERRUPTED in learned.notes)
-        if learned.flaw:
-            warnings.warn(learned.flaw, ConvergenceWarning, stacklevel=3)
+        unpromised = [note for note in learned.notes if note.startswith(UNPROMISED)]
+        for complaint in filter(None, [learned.flaw, *unpromised]):
+            warnings.warn(complaint, ConvergenceWarning, stacklevel=3)
 
     def _evaluate(self, X: Any) -> Results:
         check_is_fitted(self, "rules_")

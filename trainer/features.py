@@ -33,7 +33,7 @@ class Feature:
             rows |= np.isin(self.values, seen[times == 1])
         return rows
 
-    def sampled(self, rows: np.ndarray) -> Self:
+    def sampled(self, rows: np.ndarray | slice) -> Self:
         """With these rows only, but all its categories."""
         return replace(self, values=self.values[rows])
 

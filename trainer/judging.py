@@ -1,4 +1,4 @@
-"""What a rule file makes of the rows that it was learned from."""
+"""What a rule file makes of the rows of a training table."""
 
 from collections.abc import Sequence
 
@@ -11,7 +11,7 @@ from .labels import Labels
 
 
 def readings(rules: RuleSet, features: Sequence[Feature]) -> np.ndarray:
-    """One row for each input. A fold may have fewer categories than the rules declare."""
+    """One row for each input. A fold may have other categories than the rules declare."""
     by_name = {feature.name: feature for feature in features}
     return np.array([_as_declared(by_name[item.name], item.categories) for item in rules.inputs])
 
@@ -19,7 +19,8 @@ def readings(rules: RuleSet, features: Sequence[Feature]) -> np.ndarray:
 def _as_declared(feature: Feature, categories: Sequence[str]) -> np.ndarray:
     if feature.categories == categories:
         return feature.values
-    indices = np.array([*map(categories.index, feature.categories), np.nan])
+    known = {category: index for index, category in enumerate(categories)}
+    indices = np.array([*(known.get(category, -1) for category in feature.categories), np.nan])
     return indices[np.nan_to_num(feature.values, nan=-1).astype(int)]
 
 
@@ -29,6 +30,9 @@ def as_classes(rules: RuleSet, verdicts: np.ndarray, labels: Labels) -> np.ndarr
     return np.array([*(known.get(verdict, -1) for verdict in rules.verdicts), -1])[verdicts]
 
 
+def given_classes(rules: RuleSet, features: Sequence[Feature], labels: Labels) -> np.ndarray:
+    return as_classes(rules, Model(rules).evaluate(readings(rules, features).T).verdict, labels)
+
+
 def wrong_rows(rules: RuleSet, features: Sequence[Feature], labels: Labels) -> np.ndarray:
-    verdicts = Model(rules).evaluate(readings(rules, features).T).verdict
-    return as_classes(rules, verdicts, labels) != labels.classes
+    return given_classes(rules, features, labels) != labels.classes

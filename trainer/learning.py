@@ -1,131 +1,134 @@
 """From features and labels to a rule file, with what the user should be told about it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from textwrap import wrap
-from typing import NamedTuple
 
 import numpy as np
 
 from ..rulelang import RuleSet, RulestandError, parse
 from ..rulelang.errors import listing
 from ..rulelang.model import Comment
-from . import fuzzy, info_extreme, negative_selection, network, scorecard
-from .derived import with_derived
+from . import auto, fuzzy
+from .costs import at_least_cost
+from .escapes import under_bound
 from .evolution import INTERRUPTED, remarks_on, watching
 from .features import Feature, listed, with_gaps
-from .gaps import Attempt, Gaps
+from .flash import within_flash
 from .interface import with_interface
-from .judging import wrong_rows
+from .judging import given_classes
 from .labels import Labels
-from .lessons import Learner, Lesson, NothingToLearn, Proposal, make_lesson
+from .lessons import FlashLimit, Lesson, Proposal, make_lesson
+from .methods import METHODS, learn_by_method
+from .parallel import fitting
 from .selection import select
 from .settings import Settings
 from .strays import broken_sensor_notes
 
-# A whole new training is not worth it to win back less than this share of the rows.
-_NEGLIGIBLE_GAPS = 0.005
 _LEARNED, _TUNED = "# Learned by", "# Tuned by gradient descent on"
+_GLANCE = 1_000
 
 
-def _minding_gaps(learner: Learner) -> Learner:
-    """For a learner that works through gaps as if every input were optional."""
-
-    def learn(lesson: Lesson) -> Proposal:
-        features = lesson.features
-        gaps = Gaps(features, lesson.weights)
-
-        def attempt(kept: np.ndarray) -> Attempt[Proposal | None]:
-            try:
-                proposal = learner(lesson.only(kept))
-            except NothingToLearn:
-                if len(kept) == len(features):
-                    raise
-                return Attempt(None, [], np.ones(len(lesson.weights), bool))
-            read = {item.name for item in proposal.rules.inputs}
-            used = [index for index in kept if features[index].name in read]
-            return Attempt(proposal, used, wrong_rows(proposal.rules, features, lesson.labels))
-
-        proposal = gaps.best(attempt, np.arange(len(features)), 2, _NEGLIGIBLE_GAPS, lesson.merits)
-        assert proposal
-        return proposal
-
-    return learn
-
-
-class _Method(NamedTuple):
-    learner: Learner
-    title: str
-    """What the file's first line calls it."""
-    writes_arithmetic: bool = False
-
-
-_METHODS = {
-    "negative-selection": _Method(with_derived(negative_selection.learn), "negative selection"),
-    "scorecard": _Method(with_derived(_minding_gaps(scorecard.learn)), "boosting a scorecard"),
-    "fuzzy": _Method(with_derived(_minding_gaps(fuzzy.learn)), "a neuro-fuzzy network"),
-    "info-extreme": _Method(_minding_gaps(info_extreme.learn), "the information criterion", True),
-    "network": _Method(network.learn, "evolving a network", True),
-}
-
-
-@np.errstate(all="ignore")
 def learn(
-    features: Sequence[Feature], labels: Labels, settings: Settings, like: RuleSet | None = None
+    features: Sequence[Feature],
+    labels: Labels,
+    settings: Settings,
+    like: RuleSet | None = None,
+    flash: FlashLimit | None = None,
 ) -> Proposal:
     """With `like`, the features are its inputs, and the new rules keep its declarations."""
-    method = _METHODS[settings.chosen_method]
-    if like and method.writes_arithmetic:
-        # The kept declarations cannot be given defaults, so a gap leaves the part undecided.
-        features = [replace(feature, optional=False) for feature in features]
-    lesson = make_lesson(features, labels, settings, like)
-    with watching(settings.verbose, settings.searches) as watch:
-        proposal = _after_selection(method.learner, lesson)
-    origin = f"{len(lesson.weights):,} {'good' if labels.one_class else 'labelled'} parts"
-    cut_short = [INTERRUPTED] * watch.interrupted
-    remarks = [f"# {remark}" for remark in wrap(proposal.flaw or "", 98) + cut_short]
-    headings = tuple(
-        Comment("rulestand", text)
-        for text in [f"{_LEARNED} {method.title} from {origin}.", *remarks]
-    )
 
-    def finished(rules: RuleSet) -> RuleSet:
-        rules = replace(rules, comments=headings + rules.comments)
+    def finished(rules: RuleSet, remarks: Sequence[str] = ()) -> RuleSet:
+        comments = tuple(Comment("rulestand", f"# {remark}") for remark in remarks)
+        rules = replace(rules, comments=rules.comments + comments)
         return _reread(with_interface(rules, like) if like else rules)
 
-    notes = [*_notes(proposal, lesson), *cut_short]
-    if labels.numbers is not None and (strays := len(labels.numbers) - len(lesson.weights)):
-        notes.append(f"Rows with a stray extreme in {labels.output!r} were left out: {strays:,}.")
+    limit = flash and flash._replace(measure=lambda rules: flash.measure(finished(rules)))
+
+    def attempt(settings: Settings) -> Proposal:
+        return _at_operating_point(_taught, features, labels, settings, like, limit)
+
+    with fitting(), watching(settings.verbose, settings.searches) as watch:
+        used, proposal = within_flash(attempt, settings, limit)
+    notes = list(proposal.notes)
+    if used != settings and not proposal.flaw:
+        notes.append("Larger rules were found, but did not fit in the flash allowed.")
+    cut_short = [INTERRUPTED] * watch.interrupted
+    finish = partial(finished, remarks=wrap(proposal.flaw or "", 98) + cut_short)
     return proposal._replace(
-        rules=finished(proposal.rules),
-        notes=notes,
-        alternatives=list(map(finished, proposal.alternatives)),
+        rules=finish(proposal.rules),
+        notes=notes + cut_short,
+        alternatives=list(map(finish, proposal.alternatives)),
     )
 
 
-@np.errstate(all="ignore")
 def tune(features: Sequence[Feature], labels: Labels, settings: Settings, old: RuleSet) -> Proposal:
     """The old fuzzy rules with new numbers. The features are their inputs."""
     if settings.method not in ("auto", "fuzzy") or settings.implied_method:
         raise RulestandError(f"only fuzzy starts from given rules, not {settings.chosen_method}")
-    lesson = make_lesson(features, labels, replace(settings, method="fuzzy"), old)
-    proposal = fuzzy.tune(lesson)
-    comments = [comment for comment in old.comments if not comment.text.startswith(_TUNED)]
-    comments.append(Comment("rulestand", f"{_TUNED} {len(lesson.weights):,} labelled parts."))
     name = old.name if settings.name == Settings.name else settings.name
-    rules = replace(proposal.rules, name=name, comments=tuple(comments))
+    with fitting():
+        settings = replace(settings, method="fuzzy")
+        proposal = _at_operating_point(_tuned, features, labels, settings, old)
     notes = list(proposal.notes)
     if any(comment.text.startswith((_LEARNED, _TUNED)) for comment in old.comments):
         notes.append("If the starting rules came from these rows, held-out figures flatter them.")
-    return proposal._replace(rules=_reread(rules), notes=notes)
+    return proposal._replace(rules=_reread(replace(proposal.rules, name=name)), notes=notes)
 
 
-def _after_selection(learner: Learner, lesson: Lesson) -> Proposal:
+def _at_operating_point(
+    learner: Callable[[Lesson], Proposal],
+    features: Sequence[Feature],
+    labels: Labels,
+    settings: Settings,
+    like: RuleSet | None,
+    flash: FlashLimit | None = None,
+) -> Proposal:
+    def teach(features: Sequence[Feature], labels: Labels) -> Proposal:
+        lesson = make_lesson(features, labels, settings, like, flash)
+        proposal = learner(lesson)
+        if labels.numbers is not None and (strays := len(labels.numbers) - len(lesson.weights)):
+            note = f"Rows with a stray extreme in {labels.output!r} were left out: {strays:,}."
+            return proposal._replace(notes=[*proposal.notes, note])
+        return at_least_cost(proposal, lesson) if settings.costs else proposal
+
+    if settings.max_escape:
+        return under_bound(teach, features, labels, settings)
+    return teach(features, labels)
+
+
+def _taught(lesson: Lesson) -> Proposal:
+    proposal = _after_selection(lesson)
+    origin = f"{len(lesson.weights):,} {'good' if lesson.labels.one_class else 'labelled'} parts"
+    heading = Comment("rulestand", f"{_LEARNED} {METHODS[proposal.method].title} from {origin}.")
+
+    def headed(rules: RuleSet) -> RuleSet:
+        return replace(rules, comments=(heading, *rules.comments))
+
+    return proposal._replace(
+        rules=headed(proposal.rules),
+        notes=list(_notes(proposal, lesson)),
+        alternatives=list(map(headed, proposal.alternatives)),
+    )
+
+
+def _tuned(lesson: Lesson) -> Proposal:
+    assert lesson.like
+    proposal = fuzzy.tune(lesson)
+    comments = [comment for comment in lesson.like.comments if not comment.text.startswith(_TUNED)]
+    comments.append(Comment("rulestand", f"{_TUNED} {len(lesson.weights):,} labelled parts."))
+    rules = replace(proposal.rules, comments=tuple(comments))
+    return proposal._replace(rules=rules, method="fuzzy")
+
+
+def _after_selection(lesson: Lesson) -> Proposal:
     settings = lesson.settings
+    learner = auto.learn if settings.chosen_method == "auto" else learn_by_method
     if len(lesson.features) <= (settings.max_inputs or len(lesson.features)):
         return learner(lesson)
-    if settings.time_limit and settings.chosen_method == "network":
-        lesson = replace(lesson, settings=replace(settings, time_limit=settings.time_limit / 2))
+    if settings.time_limit and settings.chosen_method in ("network", "auto"):
+        lesson = lesson.with_settings(time_limit=settings.time_limit / 2)
     found = select(lesson)
     proposal = learner(found.lesson.only(np.flatnonzero(found.kept)))
     kept = found.columns(found.kept)
@@ -139,10 +142,18 @@ def _reread(rules: RuleSet) -> RuleSet:
     return parse(str(rules))
 
 
+def _verdicts_given(rules: RuleSet, lesson: Lesson) -> np.ndarray:
+    rows = lesson.draw(_GLANCE)[0]
+    classes = given_classes(rules, [f.sampled(rows) for f in lesson.features], lesson.labels)
+    return np.unique(classes[classes >= 0])
+
+
 def _notes(proposal: Proposal, lesson: Lesson) -> Iterator[str]:
     rules, features = proposal.rules, lesson.features
     used = {item.name for item in rules.inputs}
     given = {rules.otherwise, *(rule.verdict for rule in rules.rules)}
+    if rules.policy == "score":
+        given = {lesson.labels.verdicts[index] for index in _verdicts_given(rules, lesson)}
     if never := [name for name in lesson.labels.verdicts if name not in given]:
         yield f"No rule gives {listing(never)}; none was found that pays within the size limit."
     gappy = with_gaps(features)

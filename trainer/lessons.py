@@ -46,6 +46,13 @@ class Proposal(NamedTuple):
     flaw: str | None = None
     """Why the rules must not be used, if the method's own test of them fails."""
     alternatives: Sequence[RuleSet] = ()
+    method: str = ""
+
+
+class FlashLimit(NamedTuple):
+    most_bytes: int
+    measure: Callable[[RuleSet], int]
+    """The bytes of flash that a rule file's C takes."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +65,7 @@ class Lesson:
     random: np.random.Generator
     like: RuleSet | None = None
     """The rules whose inputs the features are, and whose declarations are kept."""
+    flash: FlashLimit | None = None
 
     @cached_property
     def row_share(self) -> float:
@@ -68,6 +76,15 @@ class Lesson:
     def inputs(self) -> Sequence[Input | Feature]:
         """All that may be declared, whose names no `let` can have."""
         return self.like.inputs if self.like else self.features
+
+    def with_settings(self, **changes: Any) -> Self:
+        return replace(self, settings=replace(self.settings, **changes))
+
+    def rows(self, chosen: np.ndarray, weights: np.ndarray | None = None) -> Self:
+        """With these rows only, and their own weights unless others are given."""
+        weights = self.weights[chosen] if weights is None else weights
+        features, labels = [f.rows(chosen) for f in self.features], self.labels.rows(chosen)
+        return replace(self, features=features, labels=labels, weights=weights / weights.sum())
 
     def only(self, kept: Iterable[int]) -> Self:
         return replace(self, features=[self.features[index] for index in kept])
@@ -125,9 +142,13 @@ Learner = Callable[[Lesson], Proposal]
 
 
 def make_lesson(
-    features: Sequence[Feature], labels: Labels, settings: Settings, like: RuleSet | None = None
+    features: Sequence[Feature],
+    labels: Labels,
+    settings: Settings,
+    like: RuleSet | None = None,
+    flash: FlashLimit | None = None,
 ) -> Lesson:
-    if labels.one_class and settings.chosen_method != "negative-selection":
+    if labels.one_class and settings.chosen_method not in ("auto", "negative-selection"):
         message = f"{settings.chosen_method} needs labelled defects"
         raise DataError(f"{message}; only negative-selection learns from good parts alone")
     if settings.max_inputs and (like or labels.one_class):
@@ -146,7 +167,11 @@ def make_lesson(
         kinds = labels.classes * bool(labels.verdicts)
         features = [without_strays(feature, kinds) for feature in features]
     weights = row_weights(labels.classes, settings.objective if labels.verdicts else "accuracy")
-    return Lesson(features, labels, weights, settings, np.random.default_rng(settings.seed), like)
+    if settings.costs:
+        weights = np.where(labels.classes > 0, *settings.costs) / max(settings.costs)
+        weights /= weights.sum()
+    random = np.random.default_rng(settings.seed)
+    return Lesson(features, labels, weights, settings, random, like, flash)
 
 
 def row_weights(classes: np.ndarray, objective: str) -> np.ndarray:

@@ -1,6 +1,7 @@
 """The ways to combine two readings."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -24,18 +25,18 @@ _BITS = 19
 
 
 class Formula(NamedTuple):
-    left: Feature
+    left: str
     sign: str
-    right: Feature
+    right: str
     weight: float = 1.0
     """Of the right reading."""
 
     @property
     def name(self) -> str:
-        return f"{self.left.name}_{_WORDS[self.sign]}_{self.right.name}"
+        return f"{self.left}_{_WORDS[self.sign]}_{self.right}"
 
     @property
-    def operands(self) -> frozenset[Feature]:
+    def operands(self) -> frozenset[str]:
         return frozenset((self.left, self.right))
 
     @property
@@ -44,13 +45,12 @@ class Formula(NamedTuple):
 
     @property
     def expression(self) -> Expression:
-        name = self.right.name
-        right = name if self.weight == 1 else Arithmetic(self.weight, (("*", name),))
-        return Arithmetic(self.left.name, ((self.sign, right),))
+        right = self.right if self.weight == 1 else Arithmetic(self.weight, (("*", self.right),))
+        return Arithmetic(self.left, ((self.sign, right),))
 
-    def feature(self, name: str, rows: np.ndarray | slice = slice(None)) -> Feature:
+    def feature(self, name: str, readings: Mapping[str, np.ndarray]) -> Feature:
         """Rounded a little more coarsely than float32 will, so that no limit rests on rounding."""
-        left, right = self.left.values[rows], self.weight * self.right.values[rows]
+        left, right = readings[self.left], self.weight * readings[self.right]
         values = OPERATORS[self.sign](left, right)
         size = np.fmax(abs(left), abs(right)) if self.sign in "+-" else values
         step = np.ldexp(1.0, np.frexp(size)[1] - _BITS)
@@ -58,15 +58,17 @@ class Formula(NamedTuple):
 
 
 class Operand(NamedTuple):
-    feature: Feature
+    name: str
     spread: float
     size: float
     """The root mean square."""
+    divides: bool
+    """Whether all readings lie on one side of zero."""
 
-    @property
-    def divides(self) -> bool:
-        values = self.feature.values
-        return values.min() > _SMALLEST or values.max() < -_SMALLEST
+    @classmethod
+    def of(cls, feature: Feature, mean: float, spread: float) -> "Operand":
+        divides = feature.values.min() > _SMALLEST or feature.values.max() < -_SMALLEST
+        return cls(feature.name, spread, math.hypot(mean, spread), divides)
 
 
 def can_combine(feature: Feature) -> bool:
@@ -85,15 +87,15 @@ def formulas_of(one: Operand, other: Operand, kinship: float) -> Iterator[Formul
         one, other = other, one
     ratio = one.spread / other.spread
     if 1 / _ALIKE < ratio < _ALIKE:
-        yield Formula(one.feature, "-", other.feature)
+        yield Formula(one.name, "-", other.name)
     if 1 / _STEADIER < ratio * other.size / one.size < _STEADIER:
-        yield Formula(one.feature, "*", other.feature)
+        yield Formula(one.name, "*", other.name)
         if other.divides or one.divides:
             top, bottom = (one, other) if other.divides else (other, one)
-            yield Formula(top.feature, "/", bottom.feature)
+            yield Formula(top.name, "/", bottom.name)
     # The more alike two readings are, the more exactly they must cancel.
     weight = shortest(ratio, ratio * max(1 - kinship**2, 1e-6) ** 0.5 / 5)
     if kinship < 0.9:
-        yield Formula(one.feature, "+", other.feature, weight)
+        yield Formula(one.name, "+", other.name, weight)
     if weight != 1:
-        yield Formula(one.feature, "-", other.feature, weight)
+        yield Formula(one.name, "-", other.name, weight)

@@ -1,6 +1,6 @@
 """Offer a learner derived measurements as if they were inputs, and write them as `let` lines."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from ...rulelang import RuleSet
@@ -8,22 +8,19 @@ from ...rulelang.model import Let
 from ..lessons import Learner, Lesson, Proposal
 from ..names import Names
 from .formulas import COST, Formula
-from .trials import paying_formulas
+from .trials import most_formulas
 
 
-def with_derived(learner: Learner) -> Learner:
-    def learn(lesson: Lesson) -> Proposal:
-        if lesson.labels.one_class or lesson.settings.shrink == "random":
-            return learner(lesson)
-        names = Names(item.name for item in lesson.inputs)
-        formulas = {names.take(formula.name): formula for formula in paying_formulas(lesson)}
-        room = lesson.settings.max_conditions - COST * len(formulas)
-        features = [*lesson.features, *(formula.feature(name) for name, formula in formulas.items())]
-        settings = replace(lesson.settings, max_conditions=room)
-        proposal = learner(replace(lesson, features=features, settings=settings))
-        return proposal._replace(rules=_with_lets(proposal.rules, lesson, formulas))
-
-    return learn
+def with_formulas(learner: Learner, lesson: Lesson, found: Sequence[Formula]) -> Proposal:
+    """As many of the formulas as there is room for, the first before the others."""
+    names = Names(item.name for item in lesson.inputs)
+    formulas = {names.take(formula.name): formula for formula in found[: most_formulas(lesson)]}
+    readings = {feature.name: feature.values for feature in lesson.features}
+    derived = [formula.feature(name, readings) for name, formula in formulas.items()]
+    room = lesson.settings.max_conditions - COST * len(formulas)
+    wider = replace(lesson, features=[*lesson.features, *derived])
+    proposal = learner(wider.with_settings(max_conditions=room))
+    return proposal._replace(rules=_with_lets(proposal.rules, lesson, formulas))
 
 
 def _with_lets(rules: RuleSet, lesson: Lesson, formulas: Mapping[str, Formula]) -> RuleSet:
@@ -31,7 +28,7 @@ def _with_lets(rules: RuleSet, lesson: Lesson, formulas: Mapping[str, Formula]) 
     used = {name: formula for name, formula in formulas.items() if name in read}
     if not used:
         return rules
-    read |= {side.name for formula in used.values() for side in formula.operands}
+    read |= {side for formula in used.values() for side in formula.operands}
     declared = lesson.declare([f for f in lesson.features if f.name in read], rules.precision)
     lets = [Let(name, formula.expression) for name, formula in used.items()]
     return replace(rules, values=(*declared.inputs, *lets))

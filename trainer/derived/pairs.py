@@ -1,14 +1,14 @@
 """Which pairs of readings are worth combining."""
 
 from collections.abc import Iterator, Sequence
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
 from ..features import Feature
 from .formulas import Formula, Operand, formulas_of
 
-_LEADERS, _HIDDEN_PAIRS = 6, 3
+LEADERS, _HIDDEN_PAIRS = 6, 3
 _MOST_COLUMNS = 512
 
 
@@ -23,11 +23,13 @@ def candidates(
     spreads = np.sqrt(readings**2 @ weights).clip(1e-30)
     standard = (readings / spreads[:, None]).astype(np.float32)
     kinship = _moments(standard, weights)
-    pairs = list(combinations(range(min(len(ranked), _LEADERS)), 2))
+    pairs = list(combinations(range(min(len(ranked), LEADERS)), 2))
     for synergy in _synergies(standard, classes, weights, kinship) if pairs[1:] else ():
         best = np.argsort(-np.triu(synergy, 1), axis=None, kind="stable")[:_HIDDEN_PAIRS]
         pairs += [(i, j) for i, j in (divmod(int(at), len(ranked)) for at in best) if i < j]
-    operands = list(map(Operand, ranked, spreads.tolist(), np.hypot(means, spreads).tolist()))
+    operands = {
+        k: Operand.of(ranked[k], means.item(k), spreads.item(k)) for k in set(chain(*pairs))
+    }
     for i, j in dict.fromkeys(pairs):
         yield from formulas_of(operands[i], operands[j], float(kinship[i, j]))
 

@@ -10,7 +10,7 @@ from ..features import Feature
 from ..lessons import Lesson
 from ..scorecard import Card, Search, by_stakes, start_search
 from .formulas import COST, Formula, can_combine
-from .pairs import candidates
+from .pairs import LEADERS, candidates
 
 _ROWS, _FEWEST_ROWS = 2_000, 60
 _FOLDS = 3
@@ -21,9 +21,17 @@ _CONTRIVED = 0.75
 _PRICE, _LEAST_PRICE = 2.0, 0.003
 
 
+def most_formulas(lesson: Lesson) -> int:
+    """Most of the conditions are left for the rules."""
+    settings, budget = lesson.settings, lesson.settings.max_conditions
+    if lesson.labels.one_class or settings.shrink == "random" or budget <= COST:
+        return 0
+    return min(settings.max_derived, max(budget // (2 * COST + 1), 1))
+
+
 def paying_formulas(lesson: Lesson) -> list[Formula]:
     """Each must lower the loss on rows that neither proposed nor fitted it, at an equal size."""
-    most = min(lesson.settings.max_derived, lesson.settings.max_conditions // (COST + 1))
+    most = most_formulas(lesson)
     if not most or len(lesson.weights) < _FEWEST_ROWS or len(lesson.features) < 2:
         return []
     trials = _Trials(lesson)
@@ -67,7 +75,7 @@ class _Trials:
     def ranked_features(self) -> np.ndarray:
         """By their share of what a scorecard's rules are worth."""
         worths = np.zeros(len(self.plain.features))
-        if len(worths) > _RANKED:
+        if len(worths) > LEADERS:
             card = self.search(self.plain).card
             for rule, worth in zip(card.rules, card.worths(), strict=True):
                 worths[[clause.feature for clause in rule]] += worth / max(len(rule), 1)
@@ -80,8 +88,9 @@ class _Trials:
             return []
         sample = self._rows[fitted], self._classes[fitted], self._fitted[fitted]
         formulas = list(candidates(usable, *sample))
-        derived = self._binned([formula.feature("", self._rows) for formula in formulas])
-        numbers: dict[frozenset[Feature], int] = {}
+        readings = {feature.name: feature.values for feature in self.plain.features}
+        derived = self._binned([formula.feature("", readings) for formula in formulas])
+        numbers: dict[frozenset[str], int] = {}
         pairs = np.array([numbers.setdefault(f.operands, len(numbers)) for f in formulas])
         merits = _advantages(self.search(table.joined(derived)).card, pairs)
         merits *= [1 if formula.is_plain else _CONTRIVED for formula in formulas]
@@ -97,7 +106,7 @@ class _Trials:
         error = np.sqrt(weights**2 @ (gains - gain) ** 2)
         return bool(gain > error + max(_PRICE * self._lesson.row_share, _LEAST_PRICE))
 
-_RANKED = 6
+
 def _advantages(card: Card, pairs: np.ndarray) -> np.ndarray:
     """What each formula would win over any plain clause, in the places that its pair holds."""
     advantages, plain = np.zeros(len(pairs)), len(card.table.features) - len(pairs)

@@ -8,8 +8,8 @@ from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
+from ..parallel import fitting
 from ..settings import Settings
 from .history import diversity, summarise
 from .watch import watching
@@ -108,12 +108,7 @@ class Search:
         genes = self.operators.first(plan.members * plan.islands) if start is None else start
         # Kernels may have to be compiled, which must not eat up the time limit.
         self.assess(genes[:1])
-        # The matrices are so small that more threads would only wait for each other.
-        with (
-            watching() as watch,
-            watch.bar(plan.title, plan.generations) as bar,
-            threadpool_limits(1),
-        ):
+        with watching() as watch, watch.bar(plan.title, plan.generations) as bar, fitting():
             began, spent = perf_counter(), self._history[-1]["seconds"] if self._history else 0
             for generation, (everyone, mutation, idle) in enumerate(self._generations(genes, plan)):
                 seconds = perf_counter() - began

@@ -37,14 +37,15 @@ _current: ContextVar[Watch] = ContextVar("watch")
 def watching(progress: bool = False, searches: bool = True) -> Iterator[Watch]:
     """Inside, Ctrl-C only asks the searches to stop; a second one aborts. Nested uses are one.
 
-    If there are no `searches`, nothing would heed that, so Ctrl-C is left alone.
+    Unless the result comes from `searches`, there is no best so far, and Ctrl-C is left alone.
     """
     with ExitStack() as stack:
-        if searches and not _current.get(None):
+        if not _current.get(None):
             stack.callback(_current.reset, _current.set(Watch(progress)))
-            _defer_interrupts(stack, _current.get())
+            if searches:
+                _defer_interrupts(stack, _current.get())
         try:
-            yield _current.get(Watch())
+            yield _current.get()
         except SystemError as error:
             # What numba makes of an exception that arrives while it hands back a result.
             cause: BaseException | None = error

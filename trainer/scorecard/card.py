@@ -95,6 +95,12 @@ class Card:
     def row_losses(self, scores: np.ndarray) -> np.ndarray:
         return (1 - _chances(scores, self._targets)[1] ** _Q) / _Q
 
+    def error(self, scores: np.ndarray | None = None) -> float:
+        """The weight of the wrong rows."""
+        scores = self.scores if scores is None else scores
+        verdicts = scores[0] >= 0 if len(scores) == 1 else scores.argmax(axis=0)
+        return float(self.weights @ (verdicts != self.classes))
+
     def stakes(self, index: int) -> np.ndarray:
         """What each row gains from getting this rule's points."""
         sign = 1 - 2 * self.covers[index]

@@ -1,20 +1,14 @@
 """A scorecard from a lesson."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-
 import numpy as np
 
-from ...rulelang.model import Rule
 from ..binning import Binned, bin_features
-from ..drafts import Limit
 from ..lessons import Lesson, NothingToLearn, Proposal
-from ..limits import conjunction, too_fine_for_float32
-from ..names import Names
 from .card import Card
 from .placing import place
-from .points import errors, whole_points
+from .points import whole_points
 from .search import Search
+from .writing import write_rules
 
 # In rows' worth of loss.
 _RIDGE, _PRICE = 0.05, 0.45
@@ -23,31 +17,31 @@ _MOST_SHARERS = 60
 # However many rows there are, a condition must be worth reading.
 _LEAST_PRICE = 0.0002
 _MOST_ROWS = 65_536
-_PLAIN = 10
+_PLAIN, _HOPELESS = 10, 0.02
 
 
 def learn(lesson: Lesson) -> Proposal:
     rows, weights = lesson.draw(_rows_needed(lesson))
-    features = [feature.sampled(rows) for feature in lesson.features]
-    present, classes = np.unique(lesson.labels.classes[rows], return_inverse=True)
+    # In the order of the finished file, which settles ties.
+    listed = lesson.like.verdicts if lesson.like else lesson.labels.verdicts
+    places = np.array([listed.index(verdict) for verdict in lesson.labels.verdicts])
+    present, classes = np.unique(places[lesson.labels.classes[rows]], return_inverse=True)
+    table = bin_features([f.sampled(rows) for f in lesson.features], weights, len(present))
     budget = lesson.settings.max_conditions
-    table = bin_features(features, weights, len(present))
     search = start_search(lesson, table, classes, weights, budget)
     search.run(budget)
     if not search.card.cost:
         raise NothingToLearn
-    limits = place(search.card)
+    limits = place(search.card, lesson.features)
     search.prune(budget)
     search.card.fit(3)
     card = _plainest(search.card)
-    whole = {feature.name: feature for feature in lesson.features}
-    rules = [
-        [limits[c]._replace(feature=whole[limits[c].feature.name]) for c in rule]
-        for rule in card.rules
-    ]
-    verdicts = [lesson.labels.verdicts[index] for index in present]
-    points = [dict(zip(verdicts, row, strict=True)) for row in whole_points(card).tolist()]
-    return _written(lesson, rules, points)
+    points = whole_points(card, finest=bool(lesson.settings.max_escape))
+    if len(present) < len(listed):
+        # A verdict that no row has stays at 0, so the others must always be above that.
+        points[0] += max(1 - points[0, 0] - points[1:, 0].clip(max=0).sum(), 0)
+    rules = [[limits[clause] for clause in rule] for rule in card.rules[1:]]
+    return write_rules(lesson, rules, points, [listed[place] for place in present])
 
 
 def start_search(lesson: Lesson, table: Binned, classes: np.ndarray, weights: np.ndarray, budget: int) -> Search:
@@ -65,33 +59,12 @@ def _rows_needed(lesson: Lesson) -> int:
 def _plainest(card: Card) -> Card:
     """Where a few of the rules judge as many rows rightly as all do, the others are decoration."""
     best, smaller = card, card.copy()
-    allowed = errors(card) + 1e-9
-    while len(smaller.rules) > 2 and _PLAIN:
+    allowed = card.error() + 1e-9
+    while len(smaller.rules) > 2:
         smaller.remove(smaller.weakest()[0])
-        if errors(smaller) > allowed + 0.02:
+        if smaller.error() > allowed + _HOPELESS:
             break
         if smaller.cost <= _PLAIN:
             smaller.fit(3)
-            best = smaller.copy() if errors(smaller) <= allowed else best
+            best = smaller.copy() if smaller.error() <= allowed else best
     return best
-
-
-def _written(
-    lesson: Lesson, rules: Sequence[Sequence[Limit]], points: Sequence[dict[str, int]]
-) -> Proposal:
-    verdicts, (start, *awards) = lesson.labels.verdicts, points
-    kept = [(r, award) for r, award in zip(rules[1:], awards, strict=True) if any(award.values())]
-    if not kept:
-        raise NothingToLearn
-    limits = [limit for rule, _ in kept for limit in rule]
-    too_fine = too_fine_for_float32(limits)
-    declared = lesson.declare({limit.feature for limit in limits}, lesson.precision(too_fine))
-    names, written = Names(), []
-    for rule, award in kept:
-        name = names.numbered(max(award, key=award.__getitem__))
-        written.append(Rule(name, conjunction(rule, declared.precision), points=_listed(award)))
-    return Proposal(replace(declared, policy="score", rules=tuple(written), start=_listed(start)), too_fine)
-
-
-def _listed(award: dict[str, int]) -> tuple[tuple[str, int], ...]:
-    return tuple(sorted(((v, p) for v, p in award.items() if p), key=lambda pair: -pair[1]))

@@ -1,8 +1,11 @@
 """From bins to readings: place each bound exactly, in the middle of the gap around it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..drafts import ABOVE, AMONG, AT_MOST, NOT_AMONG, Gap, Limit
+from ..features import Feature
 from ..thresholds import best_gap, threshold_in
 from .card import Card
 from .clauses import Clause
@@ -11,21 +14,24 @@ from .clauses import Clause
 _INDIFFERENCE = 0.03
 
 
-def place(card: Card) -> dict[Clause, Limit]:
-    """A bound that several rules share moves once, so that it stays one number."""
+def place(card: Card, features: Sequence[Feature]) -> dict[Clause, Limit]:
+    """A bound that several rules share moves once, so that it stays one number.
+
+    The limits are on `features`, of which the card has a sample.
+    """
     limits = {}
     for clause in dict.fromkeys(clause for rule in card.rules for clause in rule):
-        feature, tops = card.table.features[clause.feature], card.table.tops[clause.feature]
+        feature, tops = features[clause.feature], card.table.tops[clause.feature]
         if not clause.is_bound:
             listed = (int(tops[clause.code]),) if clause.kind in (AMONG, NOT_AMONG) else ()
             limits[clause] = Limit(feature, clause.kind, categories=listed)
         elif clause not in limits:
             below = clause._replace(kind=AT_MOST)
-            gap = _gap(card, below)
-            finite, threshold = np.isfinite(feature.values), threshold_in(gap, "float64")
+            gap, values = _gap(card, below), card.table.features[clause.feature].values
+            finite, above = np.isfinite(values), values > threshold_in(gap, "float64")
             for side in (below, below.opposite()):
                 limits[side] = Limit(feature, side.kind, (gap,))
-                card.redefine(side, finite & ((feature.values > threshold) == (side.kind == ABOVE)))
+                card.redefine(side, finite & (above == (side.kind == ABOVE)))
     card.fit(2)
     return limits
 

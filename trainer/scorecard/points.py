@@ -5,20 +5,21 @@ import numpy as np
 from .card import Card
 
 # The most points that one rule may give, from the shortest to read to the most exact.
-_TOPS = (1, 2, 3, 5, 7, 9, 14, 20, 30, 50)
+_TOPS = (1, 2, 3, 5, 7, 9, 14, 20, 30)
 _ROUNDING = 0.01
 
 
-def whole_points(card: Card) -> np.ndarray:
+def whole_points(card: Card, finest: bool) -> np.ndarray:
     """For the start and each rule, the points of each class, on the coarsest scale that will do."""
     exact = card.points
     if exact.shape[1] > 1:
         # Only differences count, so the middle class of each rule can do without points.
         exact = exact - np.sort(exact, axis=1)[:, [(exact.shape[1] - 1) // 2]]
-    allowed = card.losses(card.scores).sum() * (1 + _ROUNDING) + card.ridge / 2
+    most_loss = card.losses(card.scores).sum() * (1 + _ROUNDING) + card.ridge / 2
+    most_error = card.error() * (1 + _ROUNDING) + card.ridge / 4
     shares = card.covers[1:] @ card.weights
     whole = exact
-    for top in _TOPS:
+    for top in _TOPS[-2:] if finest else _TOPS:
         unit = (abs(exact[1:]).max() or 1.0) / top
         whole = np.rint(exact / unit)
         # The start takes up what rounding adds to the average row. A tie goes to the later class.
@@ -26,14 +27,8 @@ def whole_points(card: Card) -> np.ndarray:
         lean = np.arange(1, len(start) + 1) / (len(start) + 1)
         whole[0] = np.rint(start - lean)
         scores = (whole.T.astype(np.float32) @ card.covers + lean[:, None]) * unit
-        if card.losses(scores).sum() <= allowed and errors(card, scores) <= errors(card) + card.ridge / 2:
+        if card.losses(scores).sum() <= most_loss and card.error(scores) <= most_error:
             break
     if whole.shape[1] == 1:
         whole = np.column_stack([-whole, whole]).clip(0)
     return whole.astype(int)
-
-
-def errors(card: Card, scores: np.ndarray | None = None) -> float:
-    scores = card.scores if scores is None else scores
-    verdicts = scores[0] >= 0 if len(scores) == 1 else scores.argmax(axis=0)
-    return float(card.weights @ (verdicts != card.classes))

@@ -1,0 +1,94 @@
+"""Compare candidates fold by fold on the same rows, and drop those that fall behind."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from ..settings import Settings
+
+# How hard each method's conditions are to read, beside those of a list of thresholds.
+_EFFORTS = {"negative-selection": 1.0, "scorecard": 1.3, "fuzzy": 1.6, "network": 4.0}
+# In standard errors. The favourite is best on most tables, so a narrow lead over it is often luck.
+_HANDICAP = 0.5
+_BEHIND = 1.5
+# Near-equal is within this much error, and within this share of the best one's.
+_NEAR, _NEAR_SHARE = 0.004, 0.25
+
+
+@dataclass(eq=False)
+class Candidate:
+    settings: Settings
+    wrong: list[np.ndarray] = field(default_factory=list)
+    """For each fold so far, which of its rows were misjudged or undecided."""
+    sizes: list[int] = field(default_factory=list)
+    outcome: str = ""
+
+    @property
+    def effort(self) -> float:
+        return _EFFORTS[self.settings.method] * (2 + float(np.mean(self.sizes)))
+
+
+class Race:
+    """The first candidate is the favourite."""
+
+    def __init__(self, candidates: list[Candidate], fold_weights: list[np.ndarray]) -> None:
+        self._candidates, self._fold_weights = candidates, fold_weights
+
+    @property
+    def running(self) -> list[Candidate]:
+        return [candidate for candidate in self._candidates if not candidate.outcome]
+
+    def drop_stragglers(self) -> None:
+        """The fewer folds are left, the less can be made up. One fold never ends the favourite."""
+        errors, done = self._handicapped(), len(self.running[0].wrong)
+        leader = min(errors, key=errors.__getitem__)
+        hope = _BEHIND * (1 - done / len(self._fold_weights)) ** 0.5
+        for candidate, error in errors.items():
+            allowed = errors[leader] + self._near(leader) + hope * self._noise(candidate, leader)
+            if error > allowed and not (candidate is self._candidates[0] and done == 1 and hope):
+                candidate.outcome = "behind"
+
+    def finish(self) -> Candidate:
+        """The easiest to read among the best and its near-equals."""
+        errors = self._handicapped()
+        leader = min(errors, key=errors.__getitem__)
+        equals = [c for c, error in errors.items() if error <= errors[leader] + self._near(leader)]
+        winner = min(equals, key=lambda candidate: candidate.effort)
+        for candidate in errors:
+            candidate.outcome = "harder to read" if candidate in equals else "behind"
+        winner.outcome = "chosen"
+        return winner
+
+    def table(self) -> list[dict[str, Any]]:
+        return [
+            {
+                "method": candidate.settings.method,
+                "max_conditions": candidate.settings.max_conditions,
+                "conditions": round(np.mean(candidate.sizes)) if candidate.sizes else None,
+                "folds": len(candidate.wrong),
+                "score": round(1 - self._error(candidate), 4) if candidate.wrong else None,
+                "outcome": candidate.outcome,
+            }
+            for candidate in self._candidates
+        ]
+
+    def _handicapped(self) -> dict[Candidate, float]:
+        favourite = self._candidates[0]
+        favourite = min(self.running, key=self._error) if favourite.outcome else favourite
+        return {c: self._error(c) + _HANDICAP * self._noise(c, favourite) for c in self.running}
+
+    def _weights(self, candidate: Candidate) -> np.ndarray:
+        weights = np.concatenate(self._fold_weights[: len(candidate.wrong)])
+        return weights / weights.sum()
+
+    def _error(self, candidate: Candidate) -> float:
+        return float(self._weights(candidate) @ np.concatenate(candidate.wrong))
+
+    def _near(self, leader: Candidate) -> float:
+        return min(_NEAR, _NEAR_SHARE * self._error(leader))
+
+    def _noise(self, one: Candidate, other: Candidate) -> float:
+        """The standard error of the difference, to which only the rows they disagree on add."""
+        differs = np.concatenate(one.wrong) != np.concatenate(other.wrong)
+        return float(self._weights(one) ** 2 @ differs) ** 0.5

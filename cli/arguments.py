@@ -1,14 +1,22 @@
 """The commands and their options. Imports nothing heavy, so that --help is instant."""
 
 import csv
-from argparse import ArgumentParser
+import re
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, NoReturn
 
 BAD_INPUT, INTERRUPTED = 2, 130
-_METHODS = ("auto", "negative-selection", "fuzzy", "info-extreme", "network")
+_METHODS = ("auto", "negative-selection", "scorecard", "fuzzy", "info-extreme", "network")
 _SYNTHESES = "structural-parametric (the default), parametric, structural or simplification"
 _VARIANTS = "grouping (the default), clustering, fixed-part, classic or islands"
+_BUDGETS = (
+    ("--max-flash", "flash_bytes", "bytes of flash"),
+    ("--max-ram", "ram_bytes", "bytes of static RAM"),
+    ("--max-stack", "stack_bytes", "bytes of stack"),
+    ("--max-instructions", "instructions_max", "instructions a call (cycles on AVR)"),
+)
 
 
 class _Parser(ArgumentParser):
@@ -34,10 +42,13 @@ def make_parser() -> ArgumentParser:
     build = command("build", "train, compile and verify in one go")
     _training(build, "DIR", "the folder for the rule file and the artifacts")
     _tuning(build)
-    _checks(build)
+    _compiler(build)
+    _budgets(build, _BUDGETS[1:])
 
     train = command("train", "learn a rule file from a table")
     _training(train, "FILE.rules", "the rule file to write")
+    _tuning(train, "measure the C on this processor, for --max-flash")
+    _compiler(train)
 
     select = command("select", "find the few columns that are worth measuring")
     _data(select)
@@ -78,7 +89,8 @@ def make_parser() -> ArgumentParser:
         "--ignore-hashes", action="store_true", help="judge only what the files do, even if edited"
     )
     _target(verify, "run the C on this emulated controller")
-    _checks(verify)
+    _compiler(verify)
+    _budgets(verify, _BUDGETS)
 
     targets = command("targets", "list the controller profiles, and what is installed for them")
     targets.add_argument("profiles", nargs="*", metavar="TARGET", help="only these, or their files")
@@ -100,6 +112,11 @@ def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
     add("--order", type=_labels, default=(), metavar="A,B,C", help="ordered classes: info-extreme")
     add("--start-from", type=Path, metavar="FILE.rules", help="tune these fuzzy rules on the data")
     add("--max-conditions", type=int, default=40, metavar="N", help="size limit (default: 40)")
+    add("--max-derived", type=int, default=4, metavar="N", help="the most let lines (default: 4)")
+    add("--max-escape", type=_share, metavar="RATE", help="the share of bad parts that may pass")
+    add("--costs", type=_costs, metavar="ESCAPE,REJECT", help="of an escape and a false reject")
+    add("--max-flash", dest="flash_bytes", type=int, metavar="N", help="bytes allowed on --target")
+    add("--jobs", type=int, default=1, metavar="N", help="processes; -1 is one for each core")
     add("--synthesis", help=f"for network: {_SYNTHESES}")
     add("--shrink", default="histogram", help="histogram (the default), or random as in the paper")
     add("--name", help="the model's name (default: from the table's file name)")
@@ -117,13 +134,29 @@ def _learning(parser: ArgumentParser) -> None:
     add("--objective", default="balanced", help="balanced (the default) or accuracy")
     add("--max-inputs", type=int, metavar="N", help="select at most this many columns")
     add("--generations", type=int, metavar="N", help="run each evolutionary search this long")
-    add("--time-limit", type=float, metavar="SECONDS", help="for all such searches together")
+    add("--time-limit", type=float, metavar="SECONDS", help="for auto and the searches together")
     add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
 
 
 def _labels(text: str) -> tuple[str, ...]:
     """A label with a comma in it is quoted, as in the table."""
     return tuple(cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))) or ("",)
+
+
+def _share(text: str) -> float:
+    try:
+        return float(text[:-1]) / 100 if text.endswith("%") else float(text)
+    except ValueError:
+        raise ArgumentTypeError(f"give a share such as 0.02 or 2%, not {text!r}") from None
+
+
+def _costs(text: str) -> tuple[float, float]:
+    try:
+        escape, false_reject = map(float, re.split("[,:]", text))
+    except ValueError:
+        message = "give the costs of an escape and of a false reject, such as 20,1"
+        raise ArgumentTypeError(f"{message}, not {text!r}") from None
+    return escape, false_reject
 
 
 def _data(parser: ArgumentParser) -> None:
@@ -150,19 +183,17 @@ def _target(parser: ArgumentParser, purpose: str) -> None:
     parser.add_argument("--target", default="host", metavar="T", help=help_text)
 
 
-def _tuning(parser: ArgumentParser) -> None:
-    _target(parser, "tune the C for this processor")
+def _tuning(parser: ArgumentParser, purpose: str = "tune the C for this processor") -> None:
+    _target(parser, purpose)
     parser.add_argument(
         "--optimize", choices=["speed", "size"], default="speed", help="(default: speed)"
     )
 
 
-def _checks(parser: ArgumentParser) -> None:
+def _compiler(parser: ArgumentParser) -> None:
     parser.add_argument("--cc", metavar="COMMAND", help="the C compiler and any further flags")
-    for option, figure, what in (
-        ("--max-flash", "flash_bytes", "bytes of flash"),
-        ("--max-ram", "ram_bytes", "bytes of static RAM"),
-        ("--max-stack", "stack_bytes", "bytes of stack"),
-        ("--max-instructions", "instructions_max", "instructions a call (cycles on AVR)"),
-    ):
+
+
+def _budgets(parser: ArgumentParser, budgets: Iterable[tuple[str, str, str]]) -> None:
+    for option, figure, what in budgets:
         parser.add_argument(option, dest=figure, type=int, metavar="N", help=f"fail above N {what}")

@@ -16,6 +16,7 @@ from .arguments import INTERRUPTED
 
 if TYPE_CHECKING:
     from ..targets import Verification
+    from ..trainer.lessons import FlashLimit
     from ..trainer.settings import Settings
     from ..workflows.tasks import Task
     from ..workflows.training import Training
@@ -153,10 +154,20 @@ def _train(arguments: Namespace, rule_file: Path) -> "Training":
     task, settings = _task_and_settings(vars(arguments) | {"name": _model_name(arguments)})
     check_replaceable(rule_file, task.data, arguments.force)
     with _announcing(task):
-        result = training.train(task, settings)
+        result = training.train(task, settings, _flash_limit(arguments))
     # Again, since an editor may have saved the file in the meantime.
     check_replaceable(rule_file, task.data, arguments.force)
     return result
+
+
+def _flash_limit(arguments: Namespace) -> "FlashLimit | None":
+    if arguments.flash_bytes is None:
+        return None
+    from ..targets.profile import load_profile
+    from ..workflows.sizing import flash_limit
+
+    profile = load_profile(arguments.target)
+    return flash_limit(arguments.flash_bytes, profile, arguments.optimize, arguments.cc)
 
 
 def _task_and_settings(options: dict[str, Any]) -> tuple["Task", "Settings"]:

@@ -25,6 +25,7 @@ def training(result: "Training") -> str:
         f"{rules}",
         f"{size}." if rules.output else f"{_count(len(rules.rules), 'rule')} with {size}.",
         "",
+        *_tried(result.learned.curves.get("tried")),
     ]
     if result.held_out:
         figures = result.held_out.as_json()
@@ -32,12 +33,38 @@ def training(result: "Training") -> str:
         which = f"each {unit}" if figures["folds"] > 1 else f"a fifth of the {unit}s"
         how = f"with {which} judged by rules learned without it"
         lines += _figures(figures, f"held-out rows, {how}")
+        lines += _cost(figures, result.settings.costs)
         lines += _kept_apart(result.task.group, figures["groups"])
         if figures["groups"] and figures.get("good") is not None:
             lines.append(_DEPENDENT)
     else:
         lines.append(_NOT_MEASURED)
     return _with_notes(lines, notes)
+
+
+def _tried(entries: Sequence[dict[str, Any]] | None) -> list[str]:
+    if not entries:
+        return []
+    rows = [["method", "limit", "conditions", "folds", "score"]]
+    for entry in entries:
+        counts = (
+            _figure(entry[key], "d", "-") for key in ("max_conditions", "conditions", "folds")
+        )
+        rows.append([entry["method"], *counts, _figure(entry["score"], unknown="-")])
+    outcomes = ["", *(entry["outcome"] for entry in entries)]
+    lines = [
+        f"{row}  {outcome}".rstrip() for row, outcome in zip(_aligned(rows), outcomes, strict=True)
+    ]
+    return ["Tried, with scores on inner folds that served only to choose:", *lines, ""]
+
+
+def _cost(figures: dict[str, Any], costs: tuple[float, float] | None) -> list[str]:
+    if not costs:
+        return []
+    bad, good = figures["escapes"], figures["false_rejects"]
+    total = costs[0] * bad["count"] + costs[1] * (good["count"] + good["undecided"])
+    prices = "{:g} for an escape and {:g} for a good part not passed".format(*costs)
+    return [f"At {prices}, the errors cost {total / figures['rows']:.3g} a part."]
 
 
 def evaluation(facts: dict[str, Any], data: Path) -> str:
@@ -157,8 +184,8 @@ def _columns(names: Sequence[str], most: int) -> str:
     return ", ".join(map(format_label, names[:most])) + rest
 
 
-def _figure(value: float | None, form: str = ".3f") -> str:
-    return "unknown" if value is None else format(value, form)
+def _figure(value: float | None, form: str = ".3f", unknown: str = "unknown") -> str:
+    return unknown if value is None else format(value, form)
 
 
 def flaw(result: "Training") -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from ..codegen.naming import artifact_name
 from ..rulelang import RuleSet, RulestandError
 from ..rulelang.errors import listing
-from .images import read_image
+from .images import Image, read_image
 from .machines import Job, controller_for
 from .profile import Profile
 from .rows import Rows
@@ -49,9 +49,13 @@ def _beyond_memory(profile: Profile, flash: int, ram: int) -> Iterator[str]:
             yield f"it needs {used:,} bytes of {what}, and {profile.name} has {has:,}; {advice}"
 
 
-def require_room(rules: RuleSet, folder: Path, toolchain: Toolchain) -> None:
+def predict_image(rules: RuleSet, folder: Path, toolchain: Toolchain) -> Image:
     name = artifact_name(rules)
-    image = read_image(toolchain.link(folder, [f"{name}.c"], [f"{name}_predict"]))
+    return read_image(toolchain.link(folder, [f"{name}.c"], [f"{name}_predict"]))
+
+
+def require_room(rules: RuleSet, folder: Path, toolchain: Toolchain) -> None:
+    image = predict_image(rules, folder, toolchain)
     for problem in _beyond_memory(toolchain.profile, image.flash_bytes, image.ram_bytes):
         raise Lacking(problem)
 
@@ -68,7 +72,7 @@ def measure(rules: RuleSet, rows: Rows, folder: Path, toolchain: Toolchain) -> F
     """`folder` is a scratch folder that holds copies of the artifacts."""
     name, controller = artifact_name(rules), controller_for(toolchain.profile)
     calls = [f"{name}_{call}" for call in ("predict", "decide", "predict_batch", "self_test")]
-    alone = read_image(toolchain.link(folder, [f"{name}.c"], calls[:1]))
+    alone = predict_image(rules, folder, toolchain)
     together = read_image(toolchain.link(folder, [f"{name}.c"], calls))
     typical, telling = _spread(rows.typical), _spread(rows.witnesses.rows)
     job = Job(toolchain, folder, [f"{name}.c"], np.concatenate([typical, telling]))

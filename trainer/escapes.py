@@ -58,15 +58,15 @@ def under_bound(
     ladder = Ladder(proposal.rules, *known)
     bad = readings(proposal.rules, [feature.sampled(witnesses) for feature in features])
     is_shown = _is_enough(units, max_escape)
-    allowed = escapes_allowed(len(witnesses), max_escape) if is_shown else -1
-    step = operating_step(ladder, bad, allowed if is_shown else int(max_escape * len(witnesses)))
+    allowed = max(escapes_allowed(len(witnesses), max_escape), 0)
+    step = operating_step(ladder, bad, allowed)
     # Without a promise there is no ground for passing more parts than the learner did.
     step = step if is_shown else max(step, 0)
     escaped = int(ladder.passes(step, bad).sum())
     facts: dict[str, Any] = {
         "max_escape": max_escape,
         "confidence": CONFIDENCE,
-        "promised": escaped <= allowed,
+        "promised": is_shown and escaped <= allowed,
         "set_aside": len(witnesses),
         "escaped": escaped,
         "needed": needed + _FEWEST_TO_LEARN_FROM,
@@ -79,7 +79,7 @@ def under_bound(
     if not is_shown:
         need = f"To show {rate} takes {needed:,} {unit} set aside and {facts['needed']:,} in all"
         notes = [f"{UNPROMISED} {need}; there are {units:,}."]
-        notes += [f"The limits were set on {counts} passing."] * bool(len(witnesses))
+        notes += [f"The limits were set so that {counts} pass."] * bool(len(witnesses))
     elif escaped > allowed:
         advice = "try --method scorecard"
         notes, flaw = [], f"At their strictest these rules pass {counts}, over {rate}; {advice}."

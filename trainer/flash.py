@@ -25,6 +25,6 @@ def within_flash(
                 raise NothingToLearn
             settings, proposal = smaller, attempt(smaller)
         except NothingToLearn:
-            sizes = f"{size:,} bytes of flash, over the budget of {flash.most_bytes:,}"
-            return settings, proposal._replace(flaw=f"The smallest rules found take {sizes}.")
+            flaw = f"The smallest rules found take {flash.excess(size)}."
+            return settings, proposal._replace(flaw=flaw)
     return settings, proposal

@@ -63,7 +63,13 @@ def learn(
     )
 
 
-def tune(features: Sequence[Feature], labels: Labels, settings: Settings, old: RuleSet) -> Proposal:
+def tune(
+    features: Sequence[Feature],
+    labels: Labels,
+    settings: Settings,
+    old: RuleSet,
+    flash: FlashLimit | None = None,
+) -> Proposal:
     """The old fuzzy rules with new numbers. The features are their inputs."""
     if settings.method not in ("auto", "fuzzy") or settings.implied_method:
         raise RulestandError(f"only fuzzy starts from given rules, not {settings.chosen_method}")
@@ -74,7 +80,10 @@ def tune(features: Sequence[Feature], labels: Labels, settings: Settings, old: R
     notes = list(proposal.notes)
     if any(comment.text.startswith((_LEARNED, _TUNED)) for comment in old.comments):
         notes.append("If the starting rules came from these rows, held-out figures flatter them.")
-    return proposal._replace(rules=_reread(replace(proposal.rules, name=name)), notes=notes)
+    rules = _reread(replace(proposal.rules, name=name))
+    if flash and (size := flash.measure(rules)) > flash.most_bytes:
+        proposal = proposal._replace(flaw=f"The tuned rules take {flash.excess(size)}.")
+    return proposal._replace(rules=rules, notes=notes)
 
 
 def _at_operating_point(

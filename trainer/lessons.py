@@ -54,6 +54,9 @@ class FlashLimit(NamedTuple):
     measure: Callable[[RuleSet], int]
     """The bytes of flash that a rule file's C takes."""
 
+    def excess(self, size: int) -> str:
+        return f"{size:,} bytes of flash, over the budget of {self.most_bytes:,}"
+
 
 @dataclass(frozen=True)
 class Lesson:

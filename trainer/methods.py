@@ -56,7 +56,9 @@ METHODS = {
     "negative-selection": Method(negative_selection.learn, "negative selection"),
     "scorecard": Method(_minding_gaps(scorecard.learn), "boosting a scorecard"),
     "fuzzy": Method(_minding_gaps(fuzzy.learn), "a neuro-fuzzy network", False, True),
-    "info-extreme": Method(_minding_gaps(info_extreme.learn), "the information criterion", True, True),
+    "info-extreme": Method(
+        _minding_gaps(info_extreme.learn), "the information criterion", True, True
+    ),
     "network": Method(network.learn, "evolving a network", True),
 }
 

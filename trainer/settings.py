@@ -59,7 +59,9 @@ class Settings:
         self._require(
             "time_limit", isinstance(seconds, Real) and 0 < seconds < math.inf, "seconds above 0"
         )
-        self._require("jobs", isinstance(self.jobs, Integral) and self.jobs, "a count, or -1 for all")
+        self._require(
+            "jobs", isinstance(self.jobs, Integral) and self.jobs, "a count, or -1 for all"
+        )
         self._check_operating_point()
         for option, method in self._calls():
             if method != self.chosen_method:
@@ -83,7 +85,9 @@ class Settings:
     def require_good(self, is_known: bool) -> None:
         if (self.max_escape or self.costs) and not is_known:
             option = "costs need" if self.costs else "max_escape needs"
-            raise RulestandError(f"{option} labelled parts, and to know which label is the good one")
+            raise RulestandError(
+                f"{option} labelled parts, and to know which label is the good one"
+            )
 
     @property
     def chosen_method(self) -> str:

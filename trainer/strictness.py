@@ -42,7 +42,11 @@ class Ladder:
     def __init__(self, rules: RuleSet, features: Sequence[Feature], labels: Labels) -> None:
         """The first label is the good one."""
         rows = slice(None, None, len(labels.classes) // _MOST_ROWS + 1)
-        self._rules, self._good, self._is_good = rules, labels.verdicts[0], labels.classes[rows] == 0
+        self._rules, self._good, self._is_good = (
+            rules,
+            labels.verdicts[0],
+            labels.classes[rows] == 0,
+        )
         self._readings = readings(rules, [feature.sampled(rows) for feature in features])
         with np.errstate(all="ignore"):
             evaluator = Evaluator(rules, OnColumns(rules.precision))
@@ -115,14 +119,20 @@ class Ladder:
         match condition:
             case Junction(word, parts):
                 return Junction(word, tuple(self._widened(part, share) for part in parts))
-            case Chain((Comparison(float(low), first, str(name)), Comparison(_, second, float(high)))):
+            case Chain(
+                (Comparison(float(low), first, str(name)), Comparison(_, second, float(high)))
+            ):
                 low, high = self._limit((name,), low, -share), self._limit((name,), high, share)
-                return Chain((Comparison(min(low, high), first, name), Comparison(name, second, high)))
+                return Chain(
+                    (Comparison(min(low, high), first, name), Comparison(name, second, high))
+                )
             case Outside(name, float(low), float(high)):
                 low, high = self._limit((name,), low, share), self._limit((name,), high, -share)
                 return Outside(name, min(low, high), high)
             case Comparison(str(name), sign, float(limit)):
-                return Comparison(name, sign, self._limit((name,), limit, share if "<" in sign else -share))
+                return Comparison(
+                    name, sign, self._limit((name,), limit, share if "<" in sign else -share)
+                )
         return condition
 
     def _find_gaps(self, names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from ..trainer.features import Feature
 from ..trainer.judging import as_classes
 from ..trainer.labels import Labels
 from ..trainer.lessons import NothingToLearn, Proposal
+from ..trainer.parallel import in_parallel
 from ..trainer.settings import Settings
 from .figures import Figures, NumberFigures, VerdictFigures
 
@@ -45,7 +47,7 @@ def _fold_count(labels: Labels) -> int:
 
 def over_folds(
     labels: Labels,
-    seed: int,
+    settings: Settings,
     judges: int,
     predict: Callable[[np.ndarray], Any],
     good: str | None = None,
@@ -54,14 +56,21 @@ def over_folds(
 
     `good` is the verdict that passes a part. The result is None if Ctrl-C came before the end.
     """
-    fold_of, folds = labels.folds(FOLDS, np.random.default_rng(seed)), _fold_count(labels)
+    fold_of, folds = labels.folds(FOLDS, np.random.default_rng(settings.seed)), _fold_count(labels)
     predicted = np.full((judges, len(fold_of)), -1 if labels.verdicts else np.nan)
+
+    def judge(fold: int) -> Any:
+        with watching(searches=False) as watch, suppress(NothingToLearn):
+            watch.stage = f"Fold {fold + 1} of {folds}: "
+            return predict(fold_of == fold)
+
     with watching(searches=False) as watch:
-        for fold in range(folds):
-            if not watch.interrupted:
-                watch.stage, held = f"Fold {fold + 1} of {folds}: ", fold_of == fold
-                with suppress(NothingToLearn):
-                    predicted[:, held] = predict(held)
+        wanted = takewhile(lambda _: not watch.interrupted, range(folds))
+        for fold, result in enumerate(
+            in_parallel(judge, wanted, settings.jobs if folds > 1 else 1)
+        ):
+            if result is not None:
+                predicted[:, fold_of == fold] = result
     judged = fold_of < folds
     groups = None if labels.groups is None else labels.group_count
     scores = [_scored(labels.rows(judged), each[judged], good) for each in predicted]
@@ -85,7 +94,7 @@ def cross_validate(
     features: Sequence[Feature],
     labels: Labels,
     teach: Callable[[Sequence[Feature], Labels], Proposal],
-    seed: int,
+    settings: Settings,
     good: str | None,
     kept_verdicts: Sequence[str] = (),
 ) -> HeldOut | None:
@@ -100,5 +109,5 @@ def cross_validate(
         results = Model(rules).evaluate({i.column: table[i.column][held] for i in rules.inputs})
         return results.scores[:, 0] if rules.output else as_classes(rules, results.verdict, scored)
 
-    scores = over_folds(scored, seed, 1, predict, good)
+    scores = over_folds(scored, settings, 1, predict, good)
     return scores[0] if scores else None

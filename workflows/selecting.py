@@ -51,7 +51,7 @@ def select_columns(task: Task, settings: Settings, cost_file: Path | None) -> di
         found = select(lesson, prices)
         notes += [INTERRUPTED] * watch.interrupted
         sizes = _sizes_to_show(found)
-        scores = over_folds(labels, settings.seed, len(sizes), predict) or []
+        scores = over_folds(labels, settings, len(sizes), predict) or []
     measure = "accuracy" if settings.objective == "accuracy" else "balanced_accuracy"
     measure, curve, kept = measure if labels.verdicts else "r2", [], found.columns(found.kept)
     for size, score in zip(sizes, scores, strict=False):

@@ -3,8 +3,8 @@
 import json
 import keyword
 import sys
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,11 +14,10 @@ from ..rulelang import RuleSet, RulestandError, count_conditions, parse_file
 from ..rulelang.errors import listing
 from ..runtime.tables import Table
 from ..trainer.evolution import watching
-from ..trainer.features import Feature
 from ..trainer.fuzzy import require_fuzzy
 from ..trainer.labels import Labels
 from ..trainer.learning import learn, tune
-from ..trainer.lessons import Proposal
+from ..trainer.lessons import FlashLimit, Proposal
 from ..trainer.names import identifier
 from ..trainer.settings import Settings
 from .held_out import HeldOut, cross_validate, for_each_run
@@ -43,11 +42,12 @@ class Training:
 
     def as_json(self) -> dict[str, Any]:
         task, settings, learned = asdict(self.task), asdict(self.settings), self.learned
-        del settings["verbose"]
+        del settings["verbose"], settings["jobs"]
         return {
             "model": learned.rules.name,
             "task": task | {key: path.name for key, path in task.items() if isinstance(path, Path)},
             "settings": settings,
+            "method": learned.method,
             "text_hash": text_hash(str(learned.rules)),
             "conditions": count_conditions(learned.rules),
             "interrupted": not self.held_out,
@@ -70,23 +70,20 @@ def model_name_for(data: Path) -> str:
     return f"{name}_rules" if keyword.iskeyword(name) or name in sys.stdlib_module_names else name
 
 
-def train(task: Task, settings: Settings) -> Training:
+def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Training:
     old = _old_rules(task, settings)
     labelled, left_out, features, labels, notes = read_task(task, settings.task, old)
-    each_run = for_each_run(settings, labels)
-
-    def teach(features: Sequence[Feature], labels: Labels) -> Proposal:
-        if old and task.start_from:
-            return tune(features, labels, each_run, old)
-        return learn(features, labels, each_run, old)
-
+    good, each_run = _good_verdict(task, labels, old), for_each_run(settings, labels)
+    settings.require_good(task.label is not None and good in labels.verdicts)
+    teach = partial(learn, like=old, flash=flash)
+    if old and task.start_from:
+        teach = partial(tune, old=old, flash=flash)
+    # The folds share the processes, so each has one.
+    teach_fold = partial(teach, settings=replace(each_run, jobs=1))
+    kept = old.verdicts if old and task.start_from else ()
     with watching(settings.verbose, settings.searches), naming(task.data):
-        learned = teach(features, labels)
-        good, kept = (
-            _good_verdict(task, labels, old),
-            old.verdicts if old and task.start_from else (),
-        )
-        held_out = cross_validate(labelled, features, labels, teach, settings.seed, good, kept)
+        learned = teach(features, labels, each_run)
+        held_out = cross_validate(labelled, features, labels, teach_fold, settings, good, kept)
     if old and task.like and (old.lets or old.terms):
         notes.append("The old rules' let lines and terms are not kept.")
     if labels.verdicts and task.label is not None and task.good is None and not old:

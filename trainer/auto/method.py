@@ -65,7 +65,9 @@ def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> tupl
         running = race.running
         # Whatever the time, one candidate is judged.
         in_time = takewhile(
-            lambda c, first=running[0], done=done: perf_counter() < deadline or (c is first and not done),
+            lambda c, first=running[0], done=done: (
+                perf_counter() < deadline or (c is first and not done)
+            ),
             running,
         )
         trial = partial(_trial, lesson, formulas, held)
@@ -107,7 +109,7 @@ def _fit(lesson: Lesson, formulas: Sequence[Formula], settings: Settings) -> Pro
 def _trial(
     lesson: Lesson, formulas: Sequence[Formula], held: np.ndarray, settings: Settings
 ) -> tuple[np.ndarray, float]:
-    """Which held rows the rules from the other rows get wrong, and how many conditions they have."""
+    """Which held rows the rules from the other rows get wrong, and the size of those rules."""
     known, labels = lesson.rows(~held), lesson.labels.rows(held)
     features = [feature.sampled(held) for feature in lesson.features]
     with fitting():

@@ -115,5 +115,7 @@ def _advantages(card: Card, pairs: np.ndarray) -> np.ndarray:
             stakes, others = card.stakes(index), card.rows(clause.others_in(rule))
             gains = by_stakes(card.table, others, stakes).gains
             instead = max(gains[:plain].max(), stakes @ others, 0)
-            advantages += (gains[plain:] - instead).clip(0) * (pairs == pairs[clause.feature - plain])
+            advantages += (gains[plain:] - instead).clip(0) * (
+                pairs == pairs[clause.feature - plain]
+            )
     return advantages

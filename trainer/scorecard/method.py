@@ -44,7 +44,9 @@ def learn(lesson: Lesson) -> Proposal:
     return write_rules(lesson, rules, points, [listed[place] for place in present])
 
 
-def start_search(lesson: Lesson, table: Binned, classes: np.ndarray, weights: np.ndarray, budget: int) -> Search:
+def start_search(
+    lesson: Lesson, table: Binned, classes: np.ndarray, weights: np.ndarray, budget: int
+) -> Search:
     # With more classes, a rule meets a smaller share of the rows.
     row = lesson.row_share * 2 / (classes.max() + 1)
     card = Card(table, classes, weights, _RIDGE * row * min(budget, _MOST_SHARERS))

@@ -83,6 +83,8 @@ def under_bound(
     elif escaped > allowed:
         advice = "try --method scorecard"
         notes, flaw = [], f"At their strictest these rules pass {counts}, over {rate}; {advice}."
+    if 2 * ladder.good_passed(step) < ladder.good_rows:
+        notes.append("WARNING: To pass so few bad parts, the rules reject most good ones.")
     return proposal._replace(
         rules=ladder.at(step),
         notes=[*proposal.notes, *notes],

@@ -4,7 +4,7 @@ import signal
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
@@ -34,7 +34,7 @@ def in_parallel(
     from joblib import Parallel, delayed
 
     # Ctrl-C reaches the workers too, but what it means is for this process to say.
-    deaf = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
+    deaf: Any = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
     # Read-only arrays would make numba compile every kernel again.
-    run = Parallel(jobs, return_as="generator", batch_size=1, mmap_mode="c", **deaf)
-    return iter(run(map(delayed(job), items)))
+    run: Any = Parallel(jobs, return_as="generator", pre_dispatch="n_jobs", mmap_mode="c", **deaf)
+    return run(map(delayed(job), items))

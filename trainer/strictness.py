@@ -47,6 +47,7 @@ class Ladder:
             labels.verdicts[0],
             labels.classes[rows] == 0,
         )
+        self.good_rows = int(self._is_good.sum())
         self._readings = readings(rules, [feature.sampled(rows) for feature in features])
         with np.errstate(all="ignore"):
             evaluator = Evaluator(rules, OnColumns(rules.precision))

@@ -3,6 +3,7 @@
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Literal
 
 from ..codegen import Tuning, compile_rules
 from ..rulelang import RuleSet
@@ -13,7 +14,7 @@ from ..trainer.lessons import FlashLimit
 
 
 def flash_limit(
-    most_bytes: int, profile: Profile, optimize: str, compiler: str | None
+    most_bytes: int, profile: Profile, optimize: Literal["speed", "size"], compiler: str | None
 ) -> FlashLimit:
     """By the figure that verification reports, so that rules within the limit also pass that."""
     check_budgets(profile, {"flash_bytes": most_bytes})

@@ -1,5 +1,7 @@
 """What the learner finds. All tables here are simulated."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,13 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 from strategies import seeded
 
+from rulestand import trainer
 from rulestand.rulelang.numbers import round_to
-from rulestand.trainer import RuleClassifier
 from rulestand.trainer.binning import bin_features
 from rulestand.trainer.features import read_features
 from rulestand.trainer.lessons import NothingToLearn, row_weights
 from rulestand.trainer.screening import screen
 from rulestand.trainer.thresholds import threshold_in
+
+RuleClassifier = partial(trainer.RuleClassifier, "negative-selection")
 
 
 @pytest.fixture

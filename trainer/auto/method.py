@@ -10,6 +10,7 @@ from time import perf_counter
 import numpy as np
 
 from ...rulelang import count_conditions
+from ...runtime import DataError
 from ..derived import Formula, paying_formulas
 from ..escapes import operating_step
 from ..flash import within_flash
@@ -58,9 +59,9 @@ def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> tupl
     count = _FOLDS_IF_LARGE if len(lesson.weights) > _LARGE else _FOLDS
     fold_of, candidates = lesson.labels.folds(count, lesson.random), _candidates(lesson.settings)
     folds = [fold_of == fold for fold in np.unique(fold_of)]
-    race = Race(candidates, [lesson.weights[held] for held in folds])
     if lesson.flash:
         _size_for_flash(candidates, lesson, formulas)
+    race = Race(candidates, [lesson.weights[held] for held in folds])
     for done, held in enumerate(folds):
         running = race.running
         # Whatever the time, one candidate is judged.
@@ -86,16 +87,22 @@ def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> tupl
 
 
 def _size_for_flash(
-    candidates: Sequence[Candidate], lesson: Lesson, formulas: Sequence[Formula]
+    candidates: list[Candidate], lesson: Lesson, formulas: Sequence[Formula]
 ) -> None:
     """If none can be made to fit, the list of thresholds stays in, to show by how much."""
     for candidate in candidates:
         try:
             attempt = partial(_fit, lesson, formulas)
-            candidate.settings, proposal = within_flash(attempt, candidate.settings, lesson.flash)
-            candidate.outcome = "too large" if proposal.flaw else ""
-        except NothingToLearn:
+            settings, proposal = within_flash(attempt, candidate.settings, lesson.flash)
+            if proposal.flaw:
+                candidate.outcome = "too large"
+            else:
+                candidate.settings = settings
+        except DataError:
             candidate.outcome = "no rules"
+    for index, candidate in reversed(list(enumerate(candidates))):
+        if any(candidate.settings == other.settings for other in candidates[:index]):
+            del candidates[index]
     if all(candidate.outcome for candidate in candidates):
         candidates[1].outcome = ""
 
@@ -108,7 +115,7 @@ def _fit(lesson: Lesson, formulas: Sequence[Formula], settings: Settings) -> Pro
 
 def _trial(
     lesson: Lesson, formulas: Sequence[Formula], held: np.ndarray, settings: Settings
-) -> tuple[np.ndarray, float]:
+) -> tuple[np.ndarray, int]:
     """Which held rows the rules from the other rows get wrong, and the size of those rules."""
     known, labels = lesson.rows(~held), lesson.labels.rows(held)
     features = [feature.sampled(held) for feature in lesson.features]
@@ -117,7 +124,7 @@ def _trial(
             if known.labels.classes.min() == known.labels.classes.max():
                 raise NothingToLearn
             rules = _fit(known, formulas, settings).rules
-        except NothingToLearn:
+        except DataError:
             return np.ones(len(labels.classes), bool), 0
         if settings.max_escape:
             # Some methods cannot be made strict without rejecting most parts.

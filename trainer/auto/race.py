@@ -42,12 +42,18 @@ class Race:
     def drop_stragglers(self) -> None:
         """The fewer folds are left, the less can be made up. One fold never ends the favourite."""
         errors, done = self._handicapped(), len(self.running[0].wrong)
-        leader = min(errors, key=errors.__getitem__)
+        leader = min(errors, key=lambda candidate: (errors[candidate], candidate.effort))
         hope = _BEHIND * (1 - done / len(self._fold_weights)) ** 0.5
         for candidate, error in errors.items():
-            allowed = errors[leader] + self._near(leader) + hope * self._noise(candidate, leader)
-            if error > allowed and not (candidate is self._candidates[0] and done == 1 and hope):
+            if candidate is leader or (candidate is self._candidates[0] and done == 1):
+                continue
+            lag = error - errors[leader] - hope * self._noise(candidate, leader)
+            if lag > self._near(leader):
                 candidate.outcome = "behind"
+            elif lag >= -self._near(leader) and candidate.effort > leader.effort:
+                candidate.outcome = (
+                    "harder to read" if error <= errors[leader] + self._near(leader) else "behind"
+                )
 
     def finish(self) -> Candidate:
         """The easiest to read among the best and its near-equals."""

@@ -43,7 +43,7 @@ def _synergies(
 ) -> tuple[np.ndarray, np.ndarray]:
     """How far the classes differ in each pair's difference, and in its product."""
     sign, variance = np.sign(kinship), np.maximum(2 - 2 * abs(kinship), 1e-5)
-    in_difference, in_product = np.zeros((2, *kinship.shape))
+    in_difference, in_product = np.zeros(kinship.shape), np.zeros(kinship.shape)
     for rows in (classes == kind for kind in np.unique(classes)):
         own, share = weights[rows], weights[rows].sum()
         mean, moments = standard[:, rows] @ own / share, _moments(standard[:, rows], own)

@@ -16,9 +16,9 @@ _ROWS, _FEWEST_ROWS = 2_000, 60
 _FOLDS = 3
 _TRIAL_SIZE, _TRIAL_COLUMNS, _LONGEST = 16, 12, 2
 # A sum with a weight means less to a reader, so it must win that much more.
-_CONTRIVED = 0.75
-# What a formula must win beyond a standard error: in rows' worth of loss, and at least.
-_PRICE, _LEAST_PRICE = 2.0, 0.003
+_CONTRIVED = 0.5
+# What a formula must win beyond half a standard error: in rows' worth of loss, and at least.
+_PRICE, _LEAST_PRICE = 3.0, 0.003
 
 
 def most_formulas(lesson: Lesson) -> int:
@@ -96,7 +96,7 @@ class _Trials:
         merits *= [1 if formula.is_plain else _CONTRIVED for formula in formulas]
         best: dict[int, int] = {}
         for index in np.argsort(-merits, kind="stable")[: np.sum(merits > 0)].tolist():
-            best.setdefault(pairs[index], index)
+            best.setdefault(pairs.item(index), index)
         return [(formulas[index], derived.only([index])) for index in best.values()]
 
     def is_better(self, card: Card, other: Card) -> bool:
@@ -104,7 +104,7 @@ class _Trials:
         gains = (other.row_losses(other.scores) - card.row_losses(card.scores))[self._held]
         gain = weights @ gains
         error = np.sqrt(weights**2 @ (gains - gain) ** 2)
-        return bool(gain > error + max(_PRICE * self._lesson.row_share, _LEAST_PRICE))
+        return bool(gain > error / 2 + max(_PRICE * self._lesson.row_share, _LEAST_PRICE))
 
 
 def _advantages(card: Card, pairs: np.ndarray) -> np.ndarray:

@@ -12,10 +12,13 @@ from .writing import write_rules
 
 # In rows' worth of loss.
 _STEEPNESS_TOLL = 0.6
+# Between larger readings, the width of a term could overflow.
+_LARGEST = 1e306
 
 
 def learn(lesson: Lesson) -> Proposal:
-    lesson = lesson.screened()
+    sizes = (abs(f.values[np.isfinite(f.values)]).max(initial=0) for f in lesson.features)
+    lesson = lesson.only(index for index, size in enumerate(sizes) if size < _LARGEST).screened()
     count, budget = len(lesson.labels.verdicts), lesson.settings.max_conditions
     features, classes, weights = draw_rows(lesson)
     table = bin_features(features, weights, count)

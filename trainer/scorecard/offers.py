@@ -46,7 +46,7 @@ class Moments(NamedTuple):
 def by_newton_gain(table: Binned, inside: np.ndarray, moments: Moments, ridge: float) -> Offers:
     """What a rule would gain that covers the rows `inside` for which the clause holds."""
     columns = table.by_row, table.counts, table.is_category, table.is_optional
-    return Offers(*_offers(*columns, inside, *moments, np.float32(ridge)))
+    return Offers(*_offers(*columns, inside, *moments, ridge))
 
 
 def by_stakes(table: Binned, inside: np.ndarray, stakes: np.ndarray) -> Offers:
@@ -54,8 +54,7 @@ def by_stakes(table: Binned, inside: np.ndarray, stakes: np.ndarray) -> Offers:
     return by_newton_gain(table, inside, Moments(stakes[:, None], stakes[:1]), 0.0)
 
 
-@intrinsic
-def _add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
+def _type_lanes(_: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
     """Four neighbours in one addition, at flat positions. The compiler does not find this."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -68,6 +67,9 @@ def _add_lanes(_: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
         builder.store(builder.fadd(*loaded), lanes(0), align=4)
 
     return types.void(target, to, source, start), generate
+
+
+_add_lanes: Any = intrinsic(_type_lanes)
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -96,7 +98,7 @@ def _offers(
         ordinary = max(counts[feature] - (not category), 0)
         steps = ordinary + is_optional[feature]
         _sides(sums, histograms[feature % _AT_ONCE], counts[feature], ordinary, category)
-        _score(scores, sums, 2 * steps, totals, ridge)
+        _score(scores, sums, 2 * steps, totals, np.float32(ridge))
         best, gain = 0, -np.inf
         for side in range(2 * steps):
             if scores[side] > gain:
@@ -151,7 +153,7 @@ def _sides(
 
 @njit(cache=True, nogil=True, error_model="numpy", inline="always")
 def _score(
-    scores: np.ndarray, sums: np.ndarray, size: int, totals: np.ndarray, ridge: float
+    scores: np.ndarray, sums: np.ndarray, size: int, totals: np.ndarray, ridge: np.float32
 ) -> None:
     outputs = len(totals) // 2
     for side in range(size):

@@ -26,7 +26,7 @@ def write_rules(
 
     def listed(award: np.ndarray) -> tuple[tuple[str, int], ...]:
         order = np.argsort(-abs(award), kind="stable")[: np.count_nonzero(award)]
-        return tuple((verdicts[index], award.item(index)) for index in order)
+        return tuple((verdicts[int(index)], award.item(index)) for index in order)
 
     names, written = Names(), []
     for rule, award in kept:

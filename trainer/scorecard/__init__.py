@@ -1,7 +1,8 @@
 """Scorecards: short rules that add whole points."""
 
 from .card import Card
-from .method import learn, start_search
+from .caution import start_search
+from .method import learn
 from .offers import by_stakes
 from .search import Search
 

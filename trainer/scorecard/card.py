@@ -152,9 +152,12 @@ class Card:
         """What the loss would rise by without each rule, once the other points have moved."""
         return (self.points**2 / np.einsum("kii->ik", self._inverses)).sum(axis=1) / 2
 
+    def worths_per_condition(self) -> np.ndarray:
+        """Of the rules after the start."""
+        return self.worths()[1:] / list(map(len, self.rules[1:]))
+
     def weakest(self) -> tuple[int, float]:
-        """The rule that is worth least for each of its conditions, and that worth."""
-        worths = self.worths()[1:] / list(map(len, self.rules[1:]))
+        worths = self.worths_per_condition()
         return 1 + int(worths.argmin()), float(worths.min())
 
     def promise(self, candidates: list[Clauses]) -> np.ndarray:

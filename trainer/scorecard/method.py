@@ -2,21 +2,16 @@
 
 import numpy as np
 
-from ..binning import Binned, bin_features
+from ..binning import bin_features
 from ..lessons import Lesson, NothingToLearn, Proposal
 from .card import Card
+from .caution import searched
 from .placing import place
 from .points import whole_points
-from .search import Search
 from .writing import write_rules
 
-# In rows' worth of loss.
-_RIDGE, _PRICE = 0.05, 0.45
-# The more rules share the work, the fewer points each should get, so the ridge is per condition.
-_MOST_SHARERS = 60
-# However many rows there are, a condition must be worth reading.
-_LEAST_PRICE = 0.0002
 _MOST_ROWS = 65_536
+# A scorecard of so few conditions is worth looking for, until it is this much worse.
 _PLAIN, _HOPELESS = 10, 0.02
 
 
@@ -27,13 +22,11 @@ def learn(lesson: Lesson) -> Proposal:
     places = np.array([listed.index(verdict) for verdict in lesson.labels.verdicts])
     present, classes = np.unique(places[lesson.labels.classes[rows]], return_inverse=True)
     table = bin_features([f.sampled(rows) for f in lesson.features], weights, len(present))
-    budget = lesson.settings.max_conditions
-    search = start_search(lesson, table, classes, weights, budget)
-    search.run(budget)
+    search = searched(lesson, table, classes, weights)
     if not search.card.cost:
         raise NothingToLearn
     limits = place(search.card, lesson.features)
-    search.prune(budget)
+    search.prune(lesson.settings.max_conditions)
     search.card.fit(3)
     card = _plainest(search.card)
     points = whole_points(card, finest=bool(lesson.settings.max_escape))
@@ -42,15 +35,6 @@ def learn(lesson: Lesson) -> Proposal:
         points[0] += max(1 - points[0, 0] - points[1:, 0].clip(max=0).sum(), 0)
     rules = [[limits[clause] for clause in rule] for rule in card.rules[1:]]
     return write_rules(lesson, rules, points, [listed[place] for place in present])
-
-
-def start_search(
-    lesson: Lesson, table: Binned, classes: np.ndarray, weights: np.ndarray, budget: int
-) -> Search:
-    # With more classes, a rule meets a smaller share of the rows.
-    row = lesson.row_share * 2 / (classes.max() + 1)
-    card = Card(table, classes, weights, _RIDGE * row * min(budget, _MOST_SHARERS))
-    return Search(card, max(_PRICE * row, _LEAST_PRICE), lesson.random)
 
 
 def _rows_needed(lesson: Lesson) -> int:

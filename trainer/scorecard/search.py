@@ -22,12 +22,14 @@ _DOUBT = 1.2
 
 
 class Search:
-    def __init__(self, card: Card, price: float, random: np.random.Generator) -> None:
-        self.card, self._least_price, self._random = card, price, random
-        self._price = price
+    def __init__(
+        self, card: Card, price: float, random: np.random.Generator, doubt: float = _DOUBT
+    ) -> None:
+        self.card, self.least_price, self._random = card, price, random
+        self._doubt, self._price = doubt, price
         """What the weakest condition within the budget wins."""
 
-    def run(self, budget: int) -> None:
+    def improve(self, budget: int) -> None:
         most = int(budget * _OVERSHOOT)
         for _ in range(_ROUNDS):
             self._grow(most, _LONGEST, _REFINING_PERIOD)
@@ -35,14 +37,14 @@ class Search:
             self.prune(budget)
             self.refine(budget)
 
-    def sketch(self, budget: int, longest: int) -> None:
-        """A quick search, which is good enough to compare features by."""
+    def sketch(self, budget: int, longest: int = _LONGEST) -> None:
+        """A quick search, which only adds rules and refines them once."""
         self._grow(budget, longest, math.inf)
         self.refine(budget)
 
     def without(self, feature: int, room: int, longest: int) -> "Search":
         """A sketch in which other rules, with this much more room, replace those on a feature."""
-        other = Search(self.card.without(feature), self._least_price, self._random)
+        other = Search(self.card.without(feature), self.least_price, self._random)
         if other.card.cost < self.card.cost:
             other.sketch(self.card.cost + room, longest)
         return other
@@ -54,10 +56,10 @@ class Search:
             if not found:
                 return
             gains, costs = card.promise(found), np.array(list(map(len, found)))
-            best = (gains / costs**_DOUBT).argmax()
-            self._price = max(self._least_price, gains[best] / costs[best])
+            best = (gains / costs**self._doubt).argmax()
+            self._price = max(self.least_price, gains[best] / costs[best])
             # The first is taken even at a loss: a model that reads nothing would pass anything.
-            if card.cost and gains[best] / costs[best] < _ENTRY * self._least_price:
+            if card.cost and gains[best] / costs[best] < _ENTRY * self.least_price:
                 return
             card.add(found[best])
             if len(card.rules) % period == 0:
@@ -108,9 +110,9 @@ class Search:
         card = self.card
         while len(card.rules) > 2:
             weakest, worth = card.weakest()
-            if worth >= self._least_price and card.cost <= budget:
+            if worth >= self.least_price and card.cost <= budget:
                 return
-            self._price = max(self._least_price, worth)
+            self._price = max(self.least_price, worth)
             card.remove(weakest)
 
 

@@ -184,9 +184,9 @@ def test_building_for_a_controller(rulestand):
     status, out, _ = rulestand(line)
     assert status == 0
     assert "flash_bytes" in out and "the largest observed, not a proven bound" in out
-    status, out, _ = rulestand(f"{line} --max-flash 10 --json")
+    status, out, _ = rulestand(f"{line} --max-instructions 3 --json")
     assert status == 1
-    assert json.loads(out)["verification"]["flash_bytes"] > 10
+    assert json.loads(out)["verification"]["instructions_max"] > 3
 
 
 def test_targets_says_what_is_missing(rulestand, monkeypatch):

@@ -21,6 +21,7 @@ def table(rows=600, seed=0):
 @parametrize_with_checks(
     [
         RuleClassifier(),
+        RuleClassifier("scorecard"),
         RuleClassifier("fuzzy"),
         RuleClassifier("info-extreme"),
         RuleClassifier("network", generations=3),

@@ -9,7 +9,7 @@ from rulestand.targets import verify
 from rulestand.trainer import RuleClassifier
 from rulestand.trainer.lessons import NothingToLearn
 
-METHODS = ["fuzzy", "info-extreme", "network"]
+METHODS = ["scorecard", "fuzzy", "info-extreme", "network"]
 pytestmark = pytest.mark.filterwarnings("ignore:No working area")
 every_method = pytest.mark.parametrize("method", METHODS)
 
@@ -51,7 +51,7 @@ def test_the_size_limit_holds(method, limit):
                 RuleClassifier(method, max_conditions=limit).fit(X, labels).n_conditions_ <= limit
             )
         except NothingToLearn as error:
-            assert method != "fuzzy"
+            assert method not in ("scorecard", "fuzzy")
             assert "raise --max-conditions" in str(error)
 
 
@@ -112,7 +112,7 @@ def test_extreme_readings(method, offset, factor, precision):
     X = {"x": offset + factor * random.normal(6.0 * y), "constant": np.ones(300)}
     model = RuleClassifier(method).fit(X, y)
     assert model.score(X, y) > 0.98
-    assert model.rules_.precision == precision or method == "info-extreme"
+    assert model.rules_.precision == precision or method in ("scorecard", "info-extreme")
 
 
 @every_method

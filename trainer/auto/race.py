@@ -12,8 +12,8 @@ _EFFORTS = {"negative-selection": 1.0, "scorecard": 1.3, "fuzzy": 1.6, "network"
 # In standard errors. The favourite is best on most tables, so a narrow lead over it is often luck.
 _HANDICAP = 0.5
 _BEHIND = 1.5
-# Near-equal is within this much error, and within this share of the best one's.
-_NEAR, _NEAR_SHARE = 0.004, 0.25
+# Near-equal is within this much error, and within this share of the best one's plus so many rows.
+_NEAR, _NEAR_SHARE, _NEAR_ROWS = 0.004, 0.25, 3
 
 
 @dataclass(eq=False)
@@ -92,7 +92,8 @@ class Race:
         return float(self._weights(candidate) @ np.concatenate(candidate.wrong))
 
     def _near(self, leader: Candidate) -> float:
-        return min(_NEAR, _NEAR_SHARE * self._error(leader))
+        row = float(np.sum(self._weights(leader) ** 2))
+        return min(_NEAR, _NEAR_SHARE * self._error(leader) + _NEAR_ROWS * row)
 
     def _noise(self, one: Candidate, other: Candidate) -> float:
         """The standard error of the difference, to which only the rows they disagree on add."""

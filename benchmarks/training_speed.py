@@ -1,11 +1,14 @@
-"""Seconds to train on one fold of each table above 5,000 rows, beside tuned CART.
+"""Seconds to train on one fold of each table, beside gradient boosting and tuned CART.
 
-Kernels are compiled beforehand. We start from the data frame; CART is handed ready numbers.
+Kernels are compiled beforehand. We start from the data frame and use one core; the peers are handed
+ready numbers, and boosting has all cores.
 """
 
 from functools import partial
 
+import numpy as np
 import pandas as pd
+from sklearn.ensemble import HistGradientBoostingClassifier
 from suite import (
     MANY_CLASS,
     TWO_CLASS,
@@ -20,20 +23,27 @@ from suite import (
 
 from rulestand.trainer import RuleClassifier
 
+LARGE = 5000
+
+
+def measure(X: pd.DataFrame, y: np.ndarray) -> dict[str, float]:
+    train, _ = next(folds(y))
+    numbers = as_numbers(X)[train], np.unique(y[train], return_inverse=True)[1]
+    boosting = HistGradientBoostingClassifier(class_weight="balanced", random_state=0)
+    jobs = {"boosting": partial(boosting.fit, *numbers), "CART": partial(tuned_cart, *numbers)}
+    for method in ("negative-selection", "scorecard", "auto"):
+        jobs[method] = partial(RuleClassifier(method, optional="seen").fit, X.iloc[train], y[train])
+    seconds = {name: best_seconds(job, 5 if len(y) > LARGE else 2) for name, job in jobs.items()}
+    return {"rows": len(y)} | seconds
+
 
 def main() -> None:
-    folder, seconds = data_folder(__doc__), {}
-    for name in TWO_CLASS + MANY_CLASS:
-        X, y = read(folder, name)
-        if len(y) > 5000:
-            train, _ = next(folds(y))
-            model = RuleClassifier("negative-selection")
-            seconds[name] = {
-                "rulestand": best_seconds(partial(model.fit, X.iloc[train], y[train])),
-                "CART": best_seconds(partial(tuned_cart, as_numbers(X)[train], y[train])),
-            }
-    table = pd.DataFrame(seconds).T
-    print_table(table.assign(times_as_fast=table["CART"] / table["rulestand"]))
+    folder = data_folder(__doc__)
+    table = pd.DataFrame({name: measure(*read(folder, name)) for name in TWO_CLASS + MANY_CLASS}).T
+    pairs = [("CART", "negative-selection"), ("boosting", "scorecard"), ("auto", "boosting")]
+    table = table.assign(**{f"{a} / {b}": table[a] / table[b] for a, b in pairs})
+    print_table(table[table.rows > LARGE])
+    print_table(table[table.rows <= LARGE].iloc[:, 1:].describe().loc[["min", "50%", "max"]])
 
 
 if __name__ == "__main__":

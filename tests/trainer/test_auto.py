@@ -8,7 +8,7 @@ from rulestand.trainer.auto import method
 from rulestand.trainer.auto.race import Candidate, Race
 from rulestand.trainer.settings import Settings
 
-X = np.random.default_rng(0).normal(size=(2400, 8))
+X = np.random.default_rng(0).normal(size=(2400, 8)).round(1)
 TRUTHS = {
     "negative-selection": ((X[:, 0] > 1) & (X[:, 1] > 0)),
     "scorecard": (X > 0.5).sum(axis=1) >= 3,

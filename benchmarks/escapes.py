@@ -1,7 +1,7 @@
 """How often the bound of `max_escape` is broken on fresh rows, over repeated splits.
 
-A finite set of fresh rows adds chance of its own, so the public tables are treated as whole
-populations: training rows are drawn from one with replacement, and the true rate is that on all of it.
+A finite set of fresh rows adds chance of its own, so each public table is treated as a whole
+population: training rows are drawn from it with replacement, and the true rate is that on all rows.
 """
 
 import warnings

@@ -2,7 +2,7 @@
 
 On the first fold of each table, the forest is the deepest that is no more accurate than the rules.
 Its inputs are scaled to int16 beforehand at no charge, and it checks none of them. Instructions are
-those of the fastest export, and flash that of the smallest. For our rules each figure is likewise the
+those of the fastest export, and flash that of the smallest. For our rules each is likewise the
 better of `--optimize speed` and `size`.
 """
 

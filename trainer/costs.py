@@ -1,23 +1,39 @@
 """Set the operating point at which escapes and false rejects together cost least."""
 
+from collections.abc import Sequence
+from functools import cache
+
 import numpy as np
 
-from .lessons import Lesson, Proposal
+from .features import Feature
+from .labels import Labels
+from .lessons import Proposal
 from .strictness import STEPS, Ladder
 
 # The rules were fitted to these rows, so a smaller saving on them is none on new parts.
 _WORTHWHILE = 0.95
-_STEPS = sorted({*range(-10, 10), *range(-STEPS, STEPS + 1, 10)}, key=abs)
-_MOST_ROWS = 20_000
+_STRIDE = 8
 
 
-def at_least_cost(proposal: Proposal, lesson: Lesson) -> Proposal:
-    """The weights hold the costs already, but not every learner can follow them all the way."""
-    rows, weights = lesson.draw(_MOST_ROWS)
-    labels = lesson.labels.rows(rows)
-    ladder = Ladder(proposal.rules, [f.sampled(rows) for f in lesson.features], labels)
-    is_good = labels.classes == 0
-    costs = np.array([weights @ (ladder.passes(step) != is_good) for step in _STEPS])
-    if costs.min() >= _WORTHWHILE * costs[0]:
-        return proposal
-    return proposal._replace(rules=ladder.at(_STEPS[costs.argmin()]))
+def at_least_cost(
+    proposal: Proposal, features: Sequence[Feature], labels: Labels, costs: tuple[float, float]
+) -> Proposal:
+    """The rows' weights lean the same way, but only so far, and not every learner heeds them."""
+    ladder = Ladder(proposal.rules, features, labels)
+    prices = np.where(ladder.is_good, costs[1], costs[0])
+
+    @cache
+    def cost(step: int) -> float:
+        return float(prices @ (ladder.passes(step) != ladder.is_good))
+
+    def cheapest(steps: range) -> int:
+        return min((s for s in steps if abs(s) <= STEPS), key=lambda step: (cost(step), abs(step)))
+
+    rough = cheapest(range(-STEPS, STEPS + 1, _STRIDE))
+    best = cheapest(range(rough - _STRIDE, rough + _STRIDE))
+    step, notes = best if cost(best) < _WORTHWHILE * cost(0) else 0, list(proposal.notes)
+    if len(set(passed := ladder.passes(step).tolist())) == 1:
+        notes.append(
+            f"WARNING: At these costs it is cheapest to pass {'every' if passed[0] else 'no'} part."
+        )
+    return proposal._replace(rules=ladder.at(step), notes=notes, alternatives=())

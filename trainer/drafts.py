@@ -5,6 +5,8 @@ from typing import NamedTuple
 from .features import Feature
 
 AT_MOST, ABOVE, AMONG, NOT_AMONG, ABSENT, PRESENT, OUTSIDE = range(7)
+OPPOSITES = {AT_MOST: ABOVE, AMONG: NOT_AMONG, ABSENT: PRESENT}
+OPPOSITES |= {second: first for first, second in OPPOSITES.items()}
 
 # A threshold may lie anywhere from the first number up to, but not including, the second.
 Gap = tuple[float, float]

@@ -6,7 +6,7 @@ This is the umbrella algorithm of Tong, Feng and Li (2018), with a ladder in pla
 import math
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,15 +23,16 @@ UNPROMISED = "WARNING: No escape rate is promised."
 _FEWEST_TO_LEARN_FROM = 20
 # With this many times the parts that a bound needs, the limit is already near its best place.
 _PLENTY = 20
+_GOOD_SHARE = 0.2
 
 
 class Split(NamedTuple):
-    fitted: np.ndarray
-    """The rows to learn from."""
-    witnesses: np.ndarray
-    """Bad rows that are not among them, nor in a group with any."""
-    bad_units: int
-    """How many bad parts there are, or groups with some."""
+    held: np.ndarray
+    """Whether each row is set aside. Groups stay whole."""
+    witnesses: int
+    """How many independent bad parts those are worth, or 0 if too few for a promise."""
+    available: int
+    """How many all rows are worth."""
 
 
 def parts_needed(max_escape: float) -> int:
@@ -52,45 +53,63 @@ def under_bound(
 ) -> Proposal:
     """The rules are not learned again from all rows, since the bound would not hold for those."""
     max_escape = float(settings.max_escape or 1)
-    fitted, witnesses, units = _split(labels, max_escape, np.random.default_rng(settings.seed))
-    known = [feature.rows(fitted) for feature in features], labels.rows(fitted)
-    proposal, needed = teach(*known), parts_needed(max_escape)
+    held, witnesses, available = _split(labels, max_escape, np.random.default_rng(settings.seed))
+    known = [feature.rows(~held) for feature in features], labels.rows(~held)
+    proposal, is_bad = teach(*known), labels.classes[held] > 0
     ladder = Ladder(proposal.rules, *known)
-    bad = readings(proposal.rules, [feature.sampled(witnesses) for feature in features])
-    is_shown = _is_enough(units, max_escape)
-    allowed = max(escapes_allowed(len(witnesses), max_escape), 0)
-    step = operating_step(ladder, bad, allowed)
+    aside = readings(proposal.rules, [feature.sampled(held) for feature in features])
+    bad, good = int(is_bad.sum()), int(np.sum(~is_bad))
+    allowed = escapes_allowed(witnesses, max_escape) * bad // witnesses if witnesses else 0
+    step = operating_step(ladder, aside[:, is_bad], allowed)
     # Without a promise there is no ground for passing more parts than the learner did.
-    step = step if is_shown else max(step, 0)
-    escaped = int(ladder.passes(step, bad).sum())
-    facts: dict[str, Any] = {
+    step = step if witnesses else max(step, 0)
+    passed, needed = ladder.passes(step, aside), parts_needed(max_escape)
+    facts = {
         "max_escape": max_escape,
         "confidence": CONFIDENCE,
-        "promised": is_shown and escaped <= allowed,
-        "set_aside": len(witnesses),
-        "escaped": escaped,
+        "promised": True,
         "needed": needed + _FEWEST_TO_LEARN_FROM,
         "step": step,
+        "bad": bad,
+        "bad_passed": int(passed[is_bad].sum()),
+        "good": good,
+        "good_passed": int(passed[~is_bad].sum()),
     }
-    unit = "bad parts" if labels.groups is None else "groups with bad parts"
-    rate, flaw = f"{100 * max_escape:.6g}%", proposal.flaw
-    counts = f"{escaped:,} of {len(witnesses):,} bad parts that were set aside"
-    notes = [f"The escape rate is at most {rate}, with {CONFIDENCE:.0%} confidence: {counts} pass."]
-    if not is_shown:
-        need = f"To show {rate} takes {needed:,} {unit} set aside and {facts['needed']:,} in all"
-        notes = [f"{UNPROMISED} {need}; there are {units:,}."]
-        notes += [f"The limits were set so that {counts} pass."] * bool(len(witnesses))
-    elif escaped > allowed:
-        advice = "try --method scorecard"
-        notes, flaw = [], f"At their strictest these rules pass {counts}, over {rate}; {advice}."
+    counts = "{bad_passed:,} of {bad:,} bad ones and {good_passed:,} of {good:,} good ones"
+    notes = [
+        *proposal.notes,
+        f"Of the parts set aside, these rules pass {counts.format_map(facts)}.",
+    ]
     if 2 * ladder.good_passed(step) < ladder.good_rows:
         notes.append("WARNING: To pass so few bad parts, the rules reject most good ones.")
-    return proposal._replace(
+    bounded = proposal._replace(
         rules=ladder.at(step),
-        notes=[*proposal.notes, *notes],
+        notes=[*notes, _promise(max_escape)],
         curves={**proposal.curves, "escape_bound": facts},
-        flaw=flaw,
         alternatives=(),
+    )
+    if facts["bad_passed"] > allowed or not ladder.good_passed(step):
+        flaw = f"These rules cannot keep escapes under {_percent(max_escape)} and still pass a part"
+        failed = bounded._replace(flaw=f"{flaw}; allow more, or try another method.")
+        return without_promise(failed, "The bound is out of reach.")
+    if witnesses:
+        return bounded
+    need = f"{needed:,} independent bad parts set aside and {facts['needed']:,} in all"
+    have = "there are" if labels.groups is None else "the groups here are worth"
+    return without_promise(
+        bounded, f"To show {_percent(max_escape)} takes {need}; {have} {available:,}."
+    )
+
+
+def without_promise(proposal: Proposal, cause: str) -> Proposal:
+    """Take back the promise, if one was made."""
+    facts = proposal.curves.get("escape_bound")
+    if not facts or not facts["promised"]:
+        return proposal
+    promise = _promise(facts["max_escape"])
+    return proposal._replace(
+        notes=[f"{UNPROMISED} {cause}" if note == promise else note for note in proposal.notes],
+        curves={**proposal.curves, "escape_bound": facts | {"promised": False}},
     )
 
 
@@ -104,18 +123,30 @@ def operating_step(ladder: Ladder, bad: np.ndarray, allowed: int) -> int:
     return -bisect_left(range(-step), True, key=lambda s: ladder.good_passed(-s) >= most)
 
 
-def _is_enough(units: int, max_escape: float) -> bool:
-    return units >= parts_needed(max_escape) + _FEWEST_TO_LEARN_FROM
+def _promise(max_escape: float) -> str:
+    return f"The escape rate is at most {_percent(max_escape)}, with {CONFIDENCE:.0%} confidence."
+
+
+def _percent(share: float) -> str:
+    return f"{100 * share:.6g}%"
 
 
 def _split(labels: Labels, max_escape: float, random: np.random.Generator) -> Split:
-    """The rows of a group are not independent, so for a promise each group is one witness."""
-    bad = random.permutation(np.flatnonzero(labels.classes > 0))
+    """A group's rows may all pass or fail together, so groups count by Kish's effective number."""
     units = np.arange(len(labels.classes)) if labels.groups is None else labels.groups
-    singles = random.permutation(bad[np.unique(units[bad], return_index=True)[1]])
-    needed, is_enough = parts_needed(max_escape), _is_enough(len(singles), max_escape)
-    count = max(needed * is_enough, min(len(singles) // (2 if is_enough else 3), _PLENTY * needed))
-    fitted = ~np.isin(units, units[singles[:count]])
-    if not (fitted & (labels.classes == 0)).any():
-        return Split(np.ones_like(fitted), singles[:0], 0)
-    return Split(fitted, singles[:count] if is_enough else bad[~fitted[bad]], len(singles))
+    order = random.permutation(np.unique(units))
+    bad_rows = np.bincount(units, labels.classes > 0)[order]
+    flawed, sound, sizes = order[bad_rows > 0], order[bad_rows == 0], bad_rows[bad_rows > 0]
+    worths = sizes.cumsum() ** 2 // (sizes**2).cumsum()
+    available, needed = int(worths[-1:].sum()), parts_needed(max_escape)
+    wanted = min(available // 2, available - _FEWEST_TO_LEARN_FROM, _PLENTY * needed)
+    count = 1 + int(np.argmax(np.append(worths, np.inf) >= max(wanted, needed)))
+    is_enough = sizes[count:].sum() >= _FEWEST_TO_LEARN_FROM
+    aside = (
+        flawed[: count if is_enough else len(flawed) // 3],
+        sound[: int(_GOOD_SHARE * len(sound))],
+    )
+    held = np.isin(units, np.concatenate(aside))
+    if labels.classes[~held].all():
+        return Split(np.zeros_like(held), 0, available)
+    return Split(held, int(worths[count - 1]) if is_enough else 0, available)

@@ -13,7 +13,9 @@ def within_flash(
 ) -> tuple[Settings, Proposal]:
     """The first settings whose rules fit. If none do, the smallest rules have a flaw."""
     proposal = attempt(settings)
-    while flash and (size := flash.measure(proposal.rules)) > flash.most_bytes:
+    while (
+        flash and not proposal.flaw and (size := flash.measure(proposal.rules)) > flash.most_bytes
+    ):
         # Some bytes are needed at any size, so this never shrinks more than it must.
         conditions = min(count_conditions(proposal.rules), settings.max_conditions)
         smaller = replace(settings, max_conditions=max(conditions * flash.most_bytes // size, 1))

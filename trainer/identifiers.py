@@ -27,7 +27,10 @@ _COUNTER_NAME = re.compile(
     rf"(.* )?({_NUMBER}|row|line|rec|record|seq|sequence|counter|data point)|unnamed.*|rowid|n|i"
 )
 _DATE_NAME = re.compile(r"(.* )?(date|datetime|date time|timestamp|time stamp)( utc| m?s| [un]s)?")
+_ARRAY_NAME = re.compile(r"x\d+")
 _TIME_NAME = re.compile(r"\b(time|timestamp|date|day|epoch|unix|utc|ts|t|at|created|start|end)\b")
+_CLOCK_NAME = re.compile(r"(test |start |log )?time( m?s)?")
+_BORE_NAME = re.compile(r"\b(bore|hole|tube|pipe|ring|bush|inner)")
 _QUANTITY_NAME = re.compile(
     r"\b(temp|press|volt|curr|speed|torq|forc|load|freq|power|angle|pos|dist|len|width|height|depth"
     r"|thick|diam|weight|mass|flow|level|wear|hour|minute|second|days|cycles|count\b|dur|dose|gain"
@@ -42,11 +45,14 @@ _DATE = re.compile(
     rf"|([a-z]{{3}},? )?(\d\d?[- ]{_MONTH}[- ]\d\d|{_MONTH} +\d\d?,? \d\d)",
     re.IGNORECASE,
 )
+_YEAR = re.compile(r"(19|20)\d\d")
 _CLOCK = re.compile(r"\d\d?:\d\d:\d\d")
 _READING_AS_TEXT = re.compile(r"[-+<>]?\d+([.,]\d+\s*[^\d\s]*|\s+[^\d\s]+|%)")
 # The years 2000 to 2040: as seconds since 1970 down to nanoseconds, and as YYYYMMDDhhmmss.
 _EPOCHS = [(9.4e8 * scale, 2.2e9 * scale) for scale in (1, 1e3, 1e6, 1e9)]
 _CALENDAR = (2.0e13, 2.04e13)
+# Smaller numbers are no dates, even in a spreadsheet's count of days.
+_FIRST_DAY = 10_000
 
 _FEWEST_VALUES = 10
 # Fewer whole numbers in a row may well be a sweep, unless their name says otherwise.
@@ -114,7 +120,9 @@ def _kind_of_text(feature: Feature, name: str) -> str | None:
     def mostly(matches: Any) -> bool:
         return sum(bool(matches(text)) for text in sample) > len(sample) / 2
 
-    if mostly(_DATE.match) or (
+    # A few values such as 01.02.03 may be versions, unless they hold a whole year.
+    is_dated = mostly(_DATE.match) and (count >= _FEWEST_VALUES or mostly(_YEAR.search))
+    if is_dated or (
         count >= _FEWEST_VALUES and (mostly(_CLOCK.match) or _DATE_NAME.fullmatch(name))
     ):
         return TIMESTAMP
@@ -134,13 +142,16 @@ def _is_time(values: np.ndarray, name: str) -> bool:
     if not len(values):
         return False
     low, high = values.min(), values.max()
-    if is_date and high > 1 and not re.search(r"\b(since|to|from|until)\b", name):
+    if is_date and high > _FIRST_DAY and not re.search(r"\b(since|to|from|until)\b", name):
         return True
     if _QUANTITY_NAME.search(re.sub(r"\b([mun]?s|seconds)\b", "", name)):
         return False
     if _TIME_NAME.search(name):
         # A duration of a second or two, in nanoseconds, looks like seconds since 1970.
         spans = _EPOCHS[1:] if re.search(r"\b[mun]s\b", name) else [*_EPOCHS, _CALENDAR]
+        is_clock = len(values) >= 5 * _FEWEST_VALUES and _CLOCK_NAME.fullmatch(name)
+        if is_clock and (np.diff(values) > 0).all():
+            return True
         return any(first <= low and high <= last for first, last in spans)
     steps = np.diff(values)
     return (
@@ -155,7 +166,12 @@ def _is_counter(values: np.ndarray, name: str, is_first: bool, is_alone: bool) -
     low, span = values.min(), np.ptp(values) + 1
     if _COUNTER_NAME.fullmatch(name) and not _QUANTITY_NAME.search(name):
         most_span = len(values) * np.clip(len(values) / 16, 1, 100)
-    elif len(values) < _FEWEST_UNNAMED or is_alone or _QUANTITY_NAME.search(name):
+    elif (
+        len(values) < _FEWEST_UNNAMED
+        or is_alone
+        or _QUANTITY_NAME.search(name)
+        or _ARRAY_NAME.fullmatch(name)
+    ):
         return False
     else:
         most_span = 2 * len(values) * (is_first or low <= 1 or low >= 100_000)
@@ -167,7 +183,7 @@ def _is_counter(values: np.ndarray, name: str, is_first: bool, is_alone: bool) -
 def _is_numeric_serial(values: np.ndarray, name: str) -> bool:
     if _SERIAL_NAME.fullmatch(name):
         return values.max() > 1
-    if not _ID_NAME.fullmatch(name):
+    if not _ID_NAME.fullmatch(name) or _BORE_NAME.search(name):
         return False
     times = np.unique(values, return_counts=True)[1]
     if len(times) < max(_FEWEST_VALUES, len(values) / _MOST_REPEATS_IF_NAMED):

@@ -65,6 +65,16 @@ def labels_like(old: RuleSet, labels: Labels) -> Labels:
     return labels._replace(verdicts=(good, old.verdicts[-1]))
 
 
+def declared_like(new: RuleSet, old: RuleSet) -> RuleSet:
+    """With the old verdicts, and the old declarations of the inputs in use.
+
+    On rows that the other old inputs find sound, it decides as `with_interface` of it does.
+    """
+    used = {item.name for item in new.inputs}
+    inputs = tuple(item for item in old.inputs if item.name in used)
+    return replace(new, values=inputs + new.lets, verdicts=old.verdicts)
+
+
 def with_interface(new: RuleSet, old: RuleSet) -> RuleSet:
     """The new rules under the old declarations, and the comments on those."""
     anchors = {"model", "verdicts", *map(anchor_of, old.inputs)}

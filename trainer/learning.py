@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from textwrap import wrap
 
 import numpy as np
@@ -12,7 +13,7 @@ from ..rulelang.errors import listing
 from ..rulelang.model import Comment
 from . import auto, fuzzy
 from .costs import at_least_cost
-from .escapes import under_bound
+from .escapes import under_bound, without_promise
 from .evolution import INTERRUPTED, remarks_on, watching
 from .features import Feature, listed, with_gaps
 from .flash import within_flash
@@ -77,13 +78,16 @@ def tune(
     with fitting():
         settings = replace(settings, method="fuzzy")
         proposal = _at_operating_point(_tuned, features, labels, settings, old)
-    notes = list(proposal.notes)
     if any(comment.text.startswith((_LEARNED, _TUNED)) for comment in old.comments):
-        notes.append("If the starting rules came from these rows, held-out figures flatter them.")
+        note = "If the starting rules came from these rows, held-out figures flatter them."
+        proposal = proposal._replace(notes=[*proposal.notes, note])
+        proposal = without_promise(
+            proposal, "The starting rules may have seen the parts set aside."
+        )
     rules = _reread(replace(proposal.rules, name=name))
     if flash and (size := flash.measure(rules)) > flash.most_bytes:
         proposal = proposal._replace(flaw=f"The tuned rules take {flash.excess(size)}.")
-    return proposal._replace(rules=rules, notes=notes)
+    return proposal._replace(rules=rules)
 
 
 def _at_operating_point(
@@ -100,7 +104,9 @@ def _at_operating_point(
         if labels.numbers is not None and (strays := len(labels.numbers) - len(lesson.weights)):
             note = f"Rows with a stray extreme in {labels.output!r} were left out: {strays:,}."
             return proposal._replace(notes=[*proposal.notes, note])
-        return at_least_cost(proposal, lesson) if settings.costs else proposal
+        if settings.costs:
+            return at_least_cost(proposal, features, labels, settings.costs)
+        return proposal
 
     if settings.max_escape:
         return under_bound(teach, features, labels, settings)
@@ -163,7 +169,9 @@ def _notes(proposal: Proposal, lesson: Lesson) -> Iterator[str]:
     given = {rules.otherwise, *(rule.verdict for rule in rules.rules)}
     if rules.policy == "score":
         given = {lesson.labels.verdicts[index] for index in _verdicts_given(rules, lesson)}
-    if never := [name for name in lesson.labels.verdicts if name not in given]:
+    present = compress(lesson.labels.verdicts, np.bincount(lesson.labels.classes))
+    present = lesson.labels.verdicts if lesson.labels.one_class else present
+    if never := [name for name in present if name not in given]:
         yield f"No rule gives {listing(never)}; none was found that pays within the size limit."
     gappy = with_gaps(features)
     if kept := [feature for feature in gappy if feature.name in used]:

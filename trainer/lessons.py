@@ -24,6 +24,7 @@ NO_SIGNAL = "every column is constant, empty or alike in all classes"
 _HEAVIEST = 4
 # Or the charges would outweigh all that a class of a few rows has to gain.
 _HEAVIEST_SHARE = 0.01
+_LIGHTEST_SIDE = 0.15
 
 
 class NothingToLearn(DataError):
@@ -170,11 +171,18 @@ def make_lesson(
         kinds = labels.classes * bool(labels.verdicts)
         features = [without_strays(feature, kinds) for feature in features]
     weights = row_weights(labels.classes, settings.objective if labels.verdicts else "accuracy")
-    if settings.costs:
-        weights = np.where(labels.classes > 0, *settings.costs) / max(settings.costs)
-        weights /= weights.sum()
+    if settings.costs and not labels.one_class:
+        weights = _cost_weights(labels.classes > 0, settings.costs)
     random = np.random.default_rng(settings.seed)
     return Lesson(features, labels, weights, settings, random, like, flash)
+
+
+def _cost_weights(is_bad: np.ndarray, costs: tuple[float, float]) -> np.ndarray:
+    """A side that weighed next to nothing would not be worth a rule, however plain its limits."""
+    bad, good = is_bad.sum(), np.sum(~is_bad)
+    share = np.clip(bad / (bad + good * (costs[1] / costs[0])), _LIGHTEST_SIDE, 1 - _LIGHTEST_SIDE)
+    weights = np.where(is_bad, share / max(bad, 1), (1 - share) / max(good, 1))
+    return weights / weights.sum()
 
 
 def row_weights(classes: np.ndarray, objective: str) -> np.ndarray:

@@ -9,6 +9,7 @@ import numpy as np
 from . import fuzzy, info_extreme, negative_selection, network, scorecard
 from .derived import Formula, paying_formulas, with_formulas
 from .gaps import Attempt, Gaps
+from .interface import declared_like
 from .judging import wrong_rows
 from .lessons import Learner, Lesson, NothingToLearn, Proposal
 
@@ -47,32 +48,53 @@ class Method(NamedTuple):
     learner: Learner
     title: str
     """What the file's first line calls it."""
+    effort: float
+    """How hard its conditions are to read, beside those of a list of thresholds."""
     writes_arithmetic: bool = False
     may_need_floor: bool = False
-    """Whether it writes `decide strongest`, which takes one more rule to be made very strict."""
+    """Whether its rules take one more condition to be made very strict."""
 
 
 METHODS = {
-    "negative-selection": Method(negative_selection.learn, "negative selection"),
-    "scorecard": Method(_minding_gaps(scorecard.learn), "boosting a scorecard"),
-    "fuzzy": Method(_minding_gaps(fuzzy.learn), "a neuro-fuzzy network", False, True),
+    "negative-selection": Method(negative_selection.learn, "negative selection", 1.0),
+    "scorecard": Method(_minding_gaps(scorecard.learn), "boosting a scorecard", 1.3),
+    "fuzzy": Method(_minding_gaps(fuzzy.learn), "a neuro-fuzzy network", 1.6, may_need_floor=True),
     "info-extreme": Method(
-        _minding_gaps(info_extreme.learn), "the information criterion", True, True
+        _minding_gaps(info_extreme.learn), "the information criterion", 2.0, writes_arithmetic=True
     ),
-    "network": Method(network.learn, "evolving a network", True),
+    "network": Method(network.learn, "evolving a network", 4.0, writes_arithmetic=True),
 }
 
 
 def learn_by_method(lesson: Lesson, formulas: Sequence[Formula] | None = None) -> Proposal:
     """By the one that the settings name. Rule learners get these formulas, or look for some."""
-    name = lesson.settings.chosen_method
-    method, budget = METHODS[name], lesson.settings.max_conditions
-    if method.may_need_floor and (lesson.settings.max_escape or lesson.settings.costs):
-        lesson = lesson.with_settings(max_conditions=max(budget - 1, 1))
+    name, settings = lesson.settings.chosen_method, lesson.settings
+    method = METHODS[name]
+    learner = method.learner
+    if method.may_need_floor and settings.moves_operating_point:
+        learner = _with_one_condition_spare(learner)
     if not method.writes_arithmetic:
         formulas = paying_formulas(lesson) if formulas is None else formulas
-        return with_formulas(method.learner, lesson, formulas)._replace(method=name)
-    if lesson.like:
+        proposal = with_formulas(learner, lesson, formulas)
+    elif lesson.like:
         # The kept declarations cannot be given defaults, so a gap leaves the part undecided.
-        lesson = replace(lesson, features=[replace(f, optional=False) for f in lesson.features])
-    return method.learner(lesson)._replace(method=name)
+        required = [replace(feature, optional=False) for feature in lesson.features]
+        proposal = learner(replace(lesson, features=required))
+    else:
+        proposal = learner(lesson)
+    rules = declared_like(proposal.rules, lesson.like) if lesson.like else proposal.rules
+    return proposal._replace(rules=rules, method=name)
+
+
+def _with_one_condition_spare(learner: Learner) -> Learner:
+    def learn(lesson: Lesson) -> Proposal:
+        room = lesson.settings.max_conditions - 1
+        try:
+            if not room:
+                raise NothingToLearn("no condition is left; raise --max-conditions")
+            return learner(lesson.with_settings(max_conditions=room))
+        except NothingToLearn as error:
+            spare = " (one more is kept for the operating point)" * ("conditions" in str(error))
+            raise NothingToLearn(error.args[0] + spare) from None
+
+    return learn

@@ -83,7 +83,7 @@ class Settings:
             raise RulestandError("max_escape and costs each set the operating point; give one")
 
     def require_good(self, is_known: bool) -> None:
-        if (self.max_escape or self.costs) and not is_known:
+        if self.moves_operating_point and not is_known:
             option = "costs need" if self.costs else "max_escape needs"
             raise RulestandError(
                 f"{option} labelled parts, and to know which label is the good one"
@@ -95,6 +95,10 @@ class Settings:
         if self.method != "auto":
             return self.method
         return self.implied_method or ("negative-selection" if self.shrink == "random" else "auto")
+
+    @property
+    def moves_operating_point(self) -> bool:
+        return bool(self.max_escape or self.costs)
 
     @property
     def implied_method(self) -> str | None:

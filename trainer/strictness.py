@@ -1,36 +1,32 @@
 """Move the operating point of finished rules, so that they pass fewer parts or more.
 
-The steps depend only on the rules and the rows that they were learned from, and each passes a
-subset of what the one before it passes. That lets other rows choose among them with a known risk.
+The steps depend only on the rules and the rows that they were learned from, and each passes no
+part that the one before it rejects, but for edge cases of rings and balls. That lets other rows choose among them with a known risk.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cached_property
 
 import numpy as np
 
 from ..rulelang import RuleSet
+from ..rulelang.analysis import walk
 from ..rulelang.model import (
     Arithmetic,
-    Chain,
     Comparison,
-    Condition,
+    Count,
     Input,
-    Junction,
+    Is,
     Let,
-    Outside,
     Rule,
 )
-from ..rulelang.numbers import LARGEST
 from ..runtime import Model
-from ..runtime.algebra import OnColumns
-from ..runtime.evaluator import Evaluator
+from .bands import Bands
 from .features import Feature
 from .judging import readings
 from .labels import Labels
 from .names import Names
-from .thresholds import threshold_in
 
 STEPS = 200
 """Step 0 is the rules as learned. At this one they are strictest, and at its negative laxest."""
@@ -42,23 +38,21 @@ class Ladder:
     def __init__(self, rules: RuleSet, features: Sequence[Feature], labels: Labels) -> None:
         """The first label is the good one."""
         rows = slice(None, None, len(labels.classes) // _MOST_ROWS + 1)
-        self._rules, self._good, self._is_good = (
+        self._rules, self._good, self.is_good = (
             rules,
             labels.verdicts[0],
             labels.classes[rows] == 0,
         )
-        self.good_rows = int(self._is_good.sum())
+        self.good_rows = int(self.is_good.sum())
         self._readings = readings(rules, [feature.sampled(rows) for feature in features])
-        with np.errstate(all="ignore"):
-            evaluator = Evaluator(rules, OnColumns(rules.precision))
-            values = evaluator.values(self._readings.astype(rules.precision))[0]
-        self._values = {v.name: x for v, x in zip(rules.values, values, strict=True)}
-        self._shares = np.geomspace(0.5 / len(self._is_good), 1, STEPS)
-        self._gaps = cache(self._find_gaps)
+        self._bands = Bands(rules, self._readings)
+        self._shares = np.geomspace(0.5 / len(self.is_good), 1, STEPS)
 
     def at(self, step: int) -> RuleSet:
         if not step:
             return self._rules
+        if self._count_harms:
+            return self._counted(step)
         move = {"first": self._banded, "score": self._shifted, "strongest": self._doubted}
         return move[str(self._rules.policy)](step)
 
@@ -68,16 +62,46 @@ class Ladder:
         return verdicts.verdict == self._rules.verdicts.index(self._good)
 
     def good_passed(self, step: int) -> int:
-        return int(np.sum(self.passes(step) & self._is_good))
+        return int(np.sum(self.passes(step) & self.is_good))
 
     def _shifted(self, step: int) -> RuleSet:
-        """The good verdict starts with fewer points."""
-        rules, start = self._rules, dict(self._rules.start)
-        awards = [*rules.start, *(award for rule in rules.rules for award in rule.points)]
-        reach = sum(abs(points) for _, points in awards) + 1
-        shift = int(np.sign(step)) * max(abs(step), round(reach ** (abs(step) / STEPS)))
-        start[self._good] = start.get(self._good, 0) - shift
-        return replace(rules, start=tuple(award for award in start.items() if award[1]))
+        """Good starts with fewer points, until only the best parts pass. Then the limits move."""
+        half = STEPS // 2
+        most = self._most_shifts[step > 0]
+        shift = min(max(abs(step), abs(step) * most // half), most)
+        if abs(step) == STEPS:
+            shift = 2 * sum(abs(p) for _, p in self._all_awards()) + 1
+        start = dict(self._rules.start)
+        start[self._good] = start.get(self._good, 0) - shift * int(np.sign(step))
+        rules = self._rules.rules
+        if abs(step) > half:
+            share = np.sign(step) * self._shares[2 * (abs(step) - half) - 1]
+            rules = [
+                replace(r, condition=self._bands.widened(r.condition, share * self._harm(r)))
+                for r in rules
+            ]
+        return replace(
+            self._rules, rules=tuple(rules), start=tuple(a for a in start.items() if a[1])
+        )
+
+    def _all_awards(self) -> list[tuple[str, int]]:
+        return [*self._rules.start, *(award for rule in self._rules.rules for award in rule.points)]
+
+    def _harm(self, rule: Rule) -> int:
+        """1 if a rule can only count against the good verdict, -1 if only for it, or else 0."""
+        points = dict.fromkeys(self._rules.verdicts, 0) | dict(rule.points)
+        own = points[self._good]
+        return (own == min(points.values())) - (own == max(points.values()))
+
+    @cached_property
+    def _most_shifts(self) -> tuple[int, int]:
+        """How many points good can gain with some row still failing, and lose with one passing."""
+        results = Model(self._rules).evaluate(self._readings.T)
+        scores, good = results.scores[results.fault < 0], self._rules.verdicts.index(self._good)
+        # A tie goes to the later verdict.
+        rivals = np.delete(scores + (np.arange(scores.shape[1]) > good), good, axis=1)
+        margins = scores[:, good] - rivals.max(axis=1)
+        return int((-1 - margins).max(initial=0)), int(margins.max(initial=0))
 
     def _doubted(self, step: int) -> RuleSet:
         """One side's rules lose certainty. After that, a rule that always fires outbids them."""
@@ -110,56 +134,40 @@ class Ladder:
             match test:
                 case Comparison(str(score), ">", str(rival)):
                     # The limit of a network's good score is its best rival's.
-                    margin = self._limit((score, rival), 0.0, -wider)
+                    margin = self._bands.moved(score, 0.0, -wider, less=rival)
                     values[score] = _lowered(values[score], margin)
                 case _:
-                    moved[index] = replace(rule, condition=self._widened(test, wider))
+                    moved[index] = replace(rule, condition=self._bands.widened(test, wider))
         return replace(rules, values=tuple(values.values()), rules=tuple(moved))
 
-    def _widened(self, condition: Condition, share: float) -> Condition:
-        match condition:
-            case Junction(word, parts):
-                return Junction(word, tuple(self._widened(part, share) for part in parts))
-            case Chain(
-                (Comparison(float(low), first, str(name)), Comparison(_, second, float(high)))
-            ):
-                low, high = self._limit((name,), low, -share), self._limit((name,), high, share)
-                return Chain(
-                    (Comparison(min(low, high), first, name), Comparison(name, second, high))
-                )
-            case Outside(name, float(low), float(high)):
-                low, high = self._limit((name,), low, share), self._limit((name,), high, -share)
-                return Outside(name, min(low, high), high)
-            case Comparison(str(name), sign, float(limit)):
-                return Comparison(
-                    name, sign, self._limit((name,), limit, share if "<" in sign else -share)
-                )
-        return condition
+    def _counted(self, step: int) -> RuleSet:
+        """The limits inside each count move, since the count itself has too few values."""
+        share, values = np.sign(step) * self._shares[abs(step) - 1], []
+        for value in self._rules.values:
+            match value:
+                case Let(name, Count(tests)) if name in self._count_harms:
+                    wider = share * self._count_harms[name]
+                    value = Let(name, Count(tuple(self._bands.widened(t, wider) for t in tests)))
+            values.append(value)
+        return replace(self._rules, values=tuple(values))
 
-    def _find_gaps(self, names: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray]:
-        """A value's readings, less its rival's, with one beyond each end; the share up to each."""
-        first, *rival = (self._values[name].astype(float) for name in names)
-        values = first - sum(rival)
-        edges, counts = np.unique(values[np.isfinite(values)], return_counts=True)
-        if not len(edges):
-            return edges, edges
-        width = edges[-1] / 2 - edges[0] / 2 or abs(edges[0]) / 2 or 1.0
-        edges = np.concatenate([[edges[0] - width], edges, [edges[-1] + width]])
-        largest = LARGEST[self._rules.precision]
-        return edges.clip(-largest, largest), np.append(0, counts.cumsum() / counts.sum())
-
-    def _limit(self, names: tuple[str, ...], limit: float, share: float) -> float:
-        """The limit moved up past at most this share of the readings, or down for a negative."""
-        edges, below = self._gaps(names)
-        if not len(edges):
-            return limit
-        old = int(np.searchsorted(edges[1:-1], limit, "right"))
-        if share > 0:
-            new = int(np.searchsorted(below, below[old] + share, "right")) - 1
-        else:
-            new = int(np.searchsorted(below, below[old] + share))
-        gap = float(edges[new]), float(edges[new + 1])
-        return limit if new == old else threshold_in(gap, self._rules.precision)
+    @cached_property
+    def _count_harms(self) -> dict[str, int]:
+        """For rings and balls: 1 for each count that leads away from good, and -1 towards it."""
+        rules, lets = self._rules.rules, {let.name: let.expression for let in self._rules.lets}
+        counts = {name for name, expression in lets.items() if isinstance(expression, Count)}
+        match [rule.condition for rule in rules if rule.verdict == self._good]:
+            case [Comparison(str(name), "<=")] if name in counts:
+                harm = (rules[0].verdict == self._good) - (rules[-1].verdict == self._good)
+                return {name: harm} if harm else {}
+            case [Is(name, ("near",))] if name in lets:
+                # A distance adds each bit, or 1 minus it.
+                parts = list(walk(lets[name]))
+                flipped = {
+                    p.steps[0][1] for p in parts if isinstance(p, Arithmetic) and p.first == 1
+                }
+                return {bit: -1 if bit in flipped else 1 for bit in counts.intersection(parts)}
+        return {}
 
 
 def _may_lack(value: Input | Let) -> bool:

@@ -104,10 +104,15 @@ class _Verdicts:
         passing = right.setdefault(good, 0)
         others = sorted(self._counts.keys() - right.keys())
         # Or good parts under another name would all be counted as bad ones.
-        is_doubtful = good not in verdicts or (others and not self._is_good_given)
+        is_doubtful = good not in verdicts or (
+            others and (not self._is_good_given or len(others) == len(self._counts) > 1)
+        )
         if good not in self._counts and is_doubtful:
             message = f"{self._place} never holds {good!r}, only {listing(sorted(self._counts))}"
             raise DataError(f"{message}; name the label of good parts with --good")
+        if good not in verdicts and verdicts[0] in self._counts:
+            message = f"{self._place} holds both {good!r} and the first verdict, {verdicts[0]!r}"
+            raise DataError(f"{message}; rename {good!r} to the verdict that passes a part")
         if good not in verdicts:
             notes.append(f"The label {good!r} stands for the verdict {verdicts[0]!r}.")
         elif not self._is_good_given:

@@ -99,7 +99,7 @@ def cross_validate(
     kept_verdicts: Sequence[str] = (),
 ) -> HeldOut | None:
     """Each row is judged, from its own cells, by rules learned from the other folds."""
-    # Tuned rules may give a verdict that no row has, which is wrong and not undecided.
+    # Rules with kept verdicts may give one that no row has, which is wrong and not undecided.
     scored = labels._replace(verdicts=tuple(dict.fromkeys([*labels.verdicts, *kept_verdicts])))
 
     def predict(held: np.ndarray) -> np.ndarray:

@@ -13,6 +13,7 @@ import numpy as np
 from ..rulelang import RuleSet, RulestandError, count_conditions, parse_file
 from ..rulelang.errors import listing
 from ..runtime.tables import Table
+from ..trainer.escapes import without_promise
 from ..trainer.evolution import watching
 from ..trainer.fuzzy import require_fuzzy
 from ..trainer.labels import Labels
@@ -80,10 +81,16 @@ def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Tr
         teach = partial(tune, old=old, flash=flash)
     # The folds share the processes, so each has one.
     teach_fold = partial(teach, settings=replace(each_run, jobs=1))
-    kept = old.verdicts if old and task.start_from else ()
+    kept = old.verdicts if old else ()
     with watching(settings.verbose, settings.searches), naming(task.data):
         learned = teach(features, labels, each_run)
         held_out = cross_validate(labelled, features, labels, teach_fold, settings, good, kept)
+    if (
+        held_out
+        and settings.max_escape
+        and held_out.as_json()["escapes"]["low"] > settings.max_escape
+    ):
+        learned = without_promise(learned, "The held-out figures show a higher one.")
     if old and task.like and (old.lets or old.terms):
         notes.append("The old rules' let lines and terms are not kept.")
     if labels.verdicts and task.label is not None and task.good is None and not old:

@@ -38,7 +38,27 @@ def test_a_bound_is_stated_only_if_there_are_defects_enough(rulestand):
     assert record["held_out"]["escapes"]["rate"] < 0.1
     status, out, _ = rulestand(f"{TRAIN} --method scorecard --max-escape 0.001")
     assert status == 0 and "is at most" not in out
-    assert "No escape rate is promised. To show 0.1% takes 2,995 bad parts" in out
+    assert "No escape rate is promised. To show 0.1% takes 2,995 independent bad parts" in out
+
+
+@pytest.mark.parametrize("method", ["--one-class --max-conditions 1", "--method scorecard"])
+def test_the_bound_holds_under_the_kept_declarations(rulestand, method):
+    """Far-off readings are sound there, where learned ranges would have left them undecided."""
+    random = np.random.default_rng(0)
+    bad = random.random(2000) < 0.3
+    far = np.where(bad & (random.random(2000) < 0.4), random.choice([-80, 80], 2000), 0)
+    table = pd.DataFrame({"a": random.normal(2.0 * bad) + far})
+    table.assign(result=np.where(bad, "leak", "ok")).to_csv("parts.csv", index=False)
+    old = "rulestand 1\nmodel m\ninput a\nverdicts ok, scrap, leak\ndecide first\notherwise ok\n"
+    Path("old.rules").write_text(old)
+    rulestand(f"{TRAIN} --like old.rules --max-escape 0.1 {method}")
+    promised = json.loads(Path("parts.training.json").read_text())["curves"]["escape_bound"][
+        "promised"
+    ]
+    figures = json.loads(rulestand("evaluate parts.rules parts.csv --label result --json")[1])
+    assert promised == (figures["escapes"]["rate"] <= 0.1 and figures["false_rejects"]["rate"] < 1)
+    assert promised or "one-class" in method
+    assert not any(row[figures["verdicts"].index("scrap")] for row in figures["confusion"])
 
 
 def test_costs_are_added_up(rulestand):

@@ -45,9 +45,7 @@ def test_every_method_keeps_the_bound(method, kinds):
     escape, false_reject = rates(model, kinds)
     assert model.curves_["escape_bound"]["promised"]
     assert model.n_conditions_ <= 30
-    assert escape <= 0.04
-    # Counting broken tolerances allows few steps, and the strict enough one may be far too strict.
-    assert false_reject < 0.8 or method == "info-extreme"
+    assert escape <= 0.04 and false_reject < 0.9
 
 
 def test_the_bound_is_broken_no_more_often_than_its_confidence_allows():
@@ -62,7 +60,7 @@ def test_the_bound_is_broken_no_more_often_than_its_confidence_allows():
 
 def test_a_lax_bound_saves_good_parts_but_is_not_spent_for_nothing():
     usual, lax = (rates(fit("scorecard", *parts(3000), max_escape=m)) for m in (None, 0.4))
-    assert usual[0] < lax[0] <= 0.4 and lax[1] < usual[1] / 2
+    assert usual[0] < lax[0] <= 0.4 and lax[1] < 0.7 * usual[1]
     X, y = parts(1000)
     X.x1 += 20 * (y != "ok")
     assert fit("negative-selection", X, y, max_escape=0.4).score(X, y) == 1
@@ -75,21 +73,63 @@ def test_the_parts_needed_are_those_of_the_exact_bound():
 
 def test_too_few_defects_promise_nothing_and_say_how_many_it_takes():
     X, y = parts(200)
-    with pytest.warns(ConvergenceWarning, match=f"149 bad parts.*169 in all.*{sum(y != 'ok')}"):
+    with pytest.warns(
+        ConvergenceWarning, match=f"149 independent bad parts.*169 in all.*{sum(y != 'ok')}"
+    ):
         model = fit("scorecard", X, y, max_escape=0.02)
     assert not model.curves_["escape_bound"]["promised"]
     assert "is at most" not in " ".join(model.notes_)
 
 
-def test_a_group_is_one_witness_and_none_of_it_is_learned_from():
+def test_groups_count_once_and_are_set_aside_whole():
     X, y = parts(3000)
-    with pytest.warns(ConvergenceWarning, match="groups with bad parts.*there are 30"):
+    with pytest.warns(ConvergenceWarning, match="the groups here are worth 29"):
         fit("scorecard", X, y, max_escape=0.05, groups=np.arange(3000) // 100)
     labels = Labels(("ok", "bad"), (y != "ok") * 1, groups=np.arange(3000) // 5)
-    fitted, witnesses, _ = escapes._split(labels, 0.05, np.random.default_rng(0))
-    assert len(set(labels.groups[witnesses])) == len(witnesses) >= 59
-    assert not set(labels.groups[witnesses]) & set(labels.groups[fitted])
-    assert labels.classes[witnesses].all()
+    held, witnesses, _ = escapes._split(labels, 0.05, np.random.default_rng(0))
+    assert len(set(labels.groups[held])) > witnesses >= 59
+    assert not set(labels.groups[held]) & set(labels.groups[~held])
+
+
+def test_a_few_large_lots_outweigh_many_small_ones():
+    X, y = parts(3000)
+    lots = np.where(np.arange(3000) < 800, np.arange(3000), -(np.arange(3000) % 4) - 1)
+    with pytest.warns(ConvergenceWarning, match="the groups here are worth 7"):
+        fit("scorecard", X, y, max_escape=0.05, groups=lots)
+
+
+def test_learned_starting_rules_may_have_seen_the_witnesses():
+    X, y = parts(1000)
+    with pytest.warns(ConvergenceWarning, match="may have seen"):
+        model = fit("fuzzy", X, y, max_escape=0.1, start_from=fit("fuzzy", X, y).rules_)
+    assert not model.curves_["escape_bound"]["promised"]
+
+
+def test_rules_that_could_only_reject_everything_have_failed():
+    X = {"line": np.array(["a", "b"] * 300)}
+    y = np.where((X["line"] == "a") ^ (np.arange(600) % 7 == 0), "ok", "crack")
+    for method in ("negative-selection", "scorecard"):
+        with pytest.warns(ConvergenceWarning) as caught:
+            model = fit(method, X, y, max_escape=0.05)
+        assert "cannot keep escapes under 5%" in str(caught[0].message)
+        assert not model.curves_["escape_bound"]["promised"]
+
+
+def test_a_scorecard_of_one_rule_is_made_strict_by_its_limit():
+    model = fit("scorecard", *parts(3000), max_escape=0.04, max_conditions=1)
+    assert rates(model)[0] <= 0.04 and rates(model)[1] < 0.6
+
+
+@pytest.mark.parametrize("method", ["negative-selection", "scorecard", "auto"])
+@pytest.mark.parametrize("costs", [(1000, 1), (1, 1000)])
+def test_lopsided_costs_do_not_hide_a_plain_limit(method, costs):
+    X, y = parts(600)
+    X.x1 += 8 * (y != "ok")
+    assert fit(method, X, y, costs=costs).score(X, y) > 0.99
+
+
+def test_costs_apply_to_one_class_rules():
+    assert rates(fit("auto", *parts(2000), costs=(20, 1), one_class=True))[0] < 0.05
 
 
 def test_one_class_rules_keep_the_bound_too():

@@ -1,7 +1,7 @@
 """Race the methods on inner folds, and let the winner learn from all rows."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
@@ -28,20 +28,22 @@ _SMALLEST_SCORECARD = 4
 # A network shows early whether it suits a table.
 _TRIAL_GENERATIONS = 6
 # Of a time limit. The rest is for the winner.
-_RACING_SHARE = 0.6
+_RACING_SHARE = 0.5
 
 
 def learn(lesson: Lesson) -> Proposal:
     settings, began = lesson.settings, perf_counter()
+    simplest = replace(settings, method="negative-selection")
     if lesson.labels.one_class or len(lesson.weights) < _FEWEST_ROWS:
-        return learn_by_method(lesson.with_settings(method="negative-selection"))
+        return learn_by_method(replace(lesson, settings=simplest))
     limit, formulas = settings.time_limit or math.inf, paying_formulas(lesson)
     sample = lesson.rows(*lesson.draw(_MOST_ROWS))
-    deadline = began + _RACING_SHARE * limit
-    race, winner = _raced(sample, formulas, deadline)
+    race = _raced(sample, formulas, began + _RACING_SHARE * limit)
+    # If nothing fits, the smallest kind of model shows by how much.
+    winner = race.finish().settings if race.running else simplest
     left = settings.time_limit and max(began + limit - perf_counter(), 1e-3)
-    chosen = replace(winner.settings, time_limit=left, generations=settings.generations)
-    proposal = _fit(lesson, formulas, chosen)
+    chosen = replace(winner, time_limit=left, generations=settings.generations)
+    _, proposal = within_flash(partial(_fit, lesson, formulas), chosen, lesson.flash)
     return proposal._replace(curves={**proposal.curves, "tried": race.table()})
 
 
@@ -55,56 +57,50 @@ def _candidates(settings: Settings) -> list[Candidate]:
     return [Candidate(replace(trial, method=m, max_conditions=size)) for m, size in entries]
 
 
-def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> tuple[Race, Candidate]:
+def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> Race:
+    """A fold that the deadline cuts short counts only if it is the first."""
     count = _FOLDS_IF_LARGE if len(lesson.weights) > _LARGE else _FOLDS
     fold_of, candidates = lesson.labels.folds(count, lesson.random), _candidates(lesson.settings)
     folds = [fold_of == fold for fold in np.unique(fold_of)]
+
+    def in_time(some: list[Candidate]) -> Iterator[Candidate]:
+        return takewhile(lambda _: perf_counter() < deadline, some)
+
     if lesson.flash:
-        _size_for_flash(candidates, lesson, formulas)
+        for candidate in in_time(candidates):
+            _size_for_flash(candidate, lesson, formulas)
+        candidates = list({candidate.settings: candidate for candidate in candidates}.values())
     race = Race(candidates, [lesson.weights[held] for held in folds])
     for done, held in enumerate(folds):
         running = race.running
-        # Whatever the time, one candidate is judged.
-        in_time = takewhile(
-            lambda c, first=running[0], done=done: (
-                perf_counter() < deadline or (c is first and not done)
-            ),
-            running,
+        if len(running) < 2:
+            break
+        trial, entries = (
+            partial(_trial, lesson, formulas, held),
+            (c.settings for c in in_time(running)),
         )
-        trial = partial(_trial, lesson, formulas, held)
-        results = list(in_parallel(trial, (c.settings for c in in_time), lesson.settings.jobs))
+        results = list(in_parallel(trial, entries, lesson.settings.jobs))
         if done and len(results) < len(running):
             break
-        for candidate in running[len(results) :]:
+        for candidate in running[max(len(results), 1) :]:
             candidate.outcome = "out of time"
-        for candidate, result in zip(running, results, strict=False):
-            candidate.wrong.append(result[0])
-            candidate.sizes.append(result[1])
-        race.drop_stragglers()
-        if len(race.running) == 1:
-            break
-    return race, race.finish()
+        for candidate, (wrong, size) in zip(running, results, strict=False):
+            candidate.wrong.append(wrong)
+            candidate.sizes.append(size)
+        if results:
+            race.drop_stragglers()
+    return race
 
 
-def _size_for_flash(
-    candidates: list[Candidate], lesson: Lesson, formulas: Sequence[Formula]
-) -> None:
-    """If none can be made to fit, the list of thresholds stays in, to show by how much."""
-    for candidate in candidates:
-        try:
-            attempt = partial(_fit, lesson, formulas)
-            settings, proposal = within_flash(attempt, candidate.settings, lesson.flash)
-            if proposal.flaw:
-                candidate.outcome = "too large"
-            else:
-                candidate.settings = settings
-        except DataError:
-            candidate.outcome = "no rules"
-    for index, candidate in reversed(list(enumerate(candidates))):
-        if any(candidate.settings == other.settings for other in candidates[:index]):
-            del candidates[index]
-    if all(candidate.outcome for candidate in candidates):
-        candidates[1].outcome = ""
+def _size_for_flash(candidate: Candidate, lesson: Lesson, formulas: Sequence[Formula]) -> None:
+    try:
+        attempt = partial(_fit, lesson, formulas)
+        settings, proposal = within_flash(attempt, candidate.settings, lesson.flash)
+    except DataError:
+        candidate.outcome = "no rules"
+    else:
+        candidate.outcome = "too large" if proposal.flaw else ""
+        candidate.settings = candidate.settings if proposal.flaw else settings
 
 
 def _fit(lesson: Lesson, formulas: Sequence[Formula], settings: Settings) -> Proposal:

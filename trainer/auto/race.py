@@ -5,10 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from ..methods import METHODS
 from ..settings import Settings
 
-# How hard each method's conditions are to read, beside those of a list of thresholds.
-_EFFORTS = {"negative-selection": 1.0, "scorecard": 1.3, "fuzzy": 1.6, "network": 4.0}
 # In standard errors. The favourite is best on most tables, so a narrow lead over it is often luck.
 _HANDICAP = 0.5
 _BEHIND = 1.5
@@ -26,7 +25,7 @@ class Candidate:
 
     @property
     def effort(self) -> float:
-        return _EFFORTS[self.settings.method] * (2 + float(np.mean(self.sizes)))
+        return METHODS[self.settings.method].effort * (2 + float(np.mean(self.sizes)))
 
 
 class Race:
@@ -57,6 +56,10 @@ class Race:
 
     def finish(self) -> Candidate:
         """The easiest to read among the best and its near-equals."""
+        if len(self.running) == 1:
+            (winner,) = self.running
+            winner.outcome = "chosen"
+            return winner
         errors = self._handicapped()
         leader = min(errors, key=errors.__getitem__)
         equals = [c for c, error in errors.items() if error <= errors[leader] + self._near(leader)]

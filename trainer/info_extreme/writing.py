@@ -20,7 +20,7 @@ from ...rulelang.model import (
     Rule,
     Term,
 )
-from ..drafts import ABOVE, AMONG, AT_MOST, NOT_AMONG, OUTSIDE, Gap, Limit
+from ..drafts import ABOVE, AMONG, AT_MOST, NOT_AMONG, OPPOSITES, OUTSIDE, Gap, Limit
 from ..lessons import Lesson, Proposal
 from ..limits import as_condition, too_fine_for_float32
 from ..names import Names, verdict_stem
@@ -74,8 +74,7 @@ def _outside(column: Column, tops: np.ndarray, low: int, high: int) -> Limit:
 
 
 def _deviation(outside: Limit, centre_is_inside: bool, precision: Precision) -> Condition:
-    opposites = {AT_MOST: ABOVE, ABOVE: AT_MOST, AMONG: NOT_AMONG, NOT_AMONG: AMONG}
-    kind = outside.kind if centre_is_inside else opposites.get(outside.kind, OUTSIDE)
+    kind = outside.kind if centre_is_inside else OPPOSITES.get(outside.kind, OUTSIDE)
     test = as_condition(outside._replace(kind=kind), precision)
     if isinstance(test, Outside) and not centre_is_inside:
         name = test.subject

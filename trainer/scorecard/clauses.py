@@ -5,10 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..binning import MISSING, UNLISTED, Binned
-from ..drafts import ABOVE, ABSENT, AMONG, AT_MOST, NOT_AMONG, PRESENT
-
-_OPPOSITES = {AT_MOST: ABOVE, AMONG: NOT_AMONG, ABSENT: PRESENT}
-_OPPOSITES |= {second: first for first, second in _OPPOSITES.items()}
+from ..drafts import ABOVE, ABSENT, AMONG, AT_MOST, OPPOSITES
 
 
 class Clause(NamedTuple):
@@ -22,7 +19,7 @@ class Clause(NamedTuple):
         return self.kind in (AT_MOST, ABOVE)
 
     def opposite(self) -> "Clause":
-        return self._replace(kind=_OPPOSITES[self.kind])
+        return self._replace(kind=OPPOSITES[self.kind])
 
     def others_in(self, rule: "tuple[Clause, ...]") -> "tuple[Clause, ...]":
         return tuple(other for other in rule if other != self)

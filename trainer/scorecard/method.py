@@ -12,6 +12,7 @@ from .writing import write_rules
 
 _MOST_ROWS = 65_536
 # A scorecard of so few conditions is worth looking for, until it is this much worse.
+_SLACK = 0
 _PLAIN, _HOPELESS = 10, 0.02
 
 
@@ -29,10 +30,7 @@ def learn(lesson: Lesson) -> Proposal:
     search.prune(lesson.settings.max_conditions)
     search.card.fit(3)
     card = _plainest(search.card)
-    points = whole_points(card, finest=bool(lesson.settings.max_escape))
-    if len(present) < len(listed):
-        # A verdict that no row has stays at 0, so the others must always be above that.
-        points[0] += max(1 - points[0, 0] - points[1:, 0].clip(max=0).sum(), 0)
+    points = whole_points(card, finest=lesson.settings.moves_operating_point)
     rules = [[limits[clause] for clause in rule] for rule in card.rules[1:]]
     return write_rules(lesson, rules, points, [listed[place] for place in present])
 
@@ -52,5 +50,9 @@ def _plainest(card: Card) -> Card:
             break
         if smaller.cost <= _PLAIN:
             smaller.fit(3)
-            best = smaller.copy() if smaller.error() <= allowed else best
+            best = (
+                smaller.copy()
+                if smaller.error() <= allowed + _SLACK * card.ridge * (card.cost - smaller.cost)
+                else best
+            )
     return best

@@ -9,12 +9,14 @@ _TOPS = (1, 2, 3, 5, 7, 9, 14, 20, 30)
 _ROUNDING = 0.01
 
 
+def with_most_zeros(points: np.ndarray) -> np.ndarray:
+    """Only differences count, so the middle class of each rule can do without points."""
+    return points - np.sort(points)[..., [(points.shape[-1] - 1) // 2]]
+
+
 def whole_points(card: Card, finest: bool) -> np.ndarray:
     """For the start and each rule, the points of each class, on the coarsest scale that will do."""
-    exact = card.points
-    if exact.shape[1] > 1:
-        # Only differences count, so the middle class of each rule can do without points.
-        exact = exact - np.sort(exact, axis=1)[:, [(exact.shape[1] - 1) // 2]]
+    exact = card.points if card.points.shape[1] == 1 else with_most_zeros(card.points)
     most_loss = card.losses(card.scores).sum() * (1 + _ROUNDING) + card.ridge / 2
     most_error = card.error() * (1 + _ROUNDING) + card.ridge / 4
     shares = card.covers[1:] @ card.weights
@@ -30,5 +32,5 @@ def whole_points(card: Card, finest: bool) -> np.ndarray:
         if card.losses(scores).sum() <= most_loss and card.error(scores) <= most_error:
             break
     if whole.shape[1] == 1:
-        whole = np.column_stack([-whole, whole]).clip(0)
+        whole = with_most_zeros(np.column_stack([0 * whole, whole]))
     return whole.astype(int)

@@ -38,7 +38,7 @@ Learner = Callable[[pd.DataFrame, np.ndarray, np.ndarray, np.ndarray], tuple[np.
 
 def ours(**options: Any) -> Learner:
     def learn(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> Any:
-        model = RuleClassifier("negative-selection", optional="seen", **options)
+        model = RuleClassifier("negative-selection", optional="seen", max_derived=0, **options)
         return model.fit(X.iloc[train], y[train]).predict(X.iloc[test]), model.n_conditions_
 
     return learn

@@ -31,7 +31,7 @@ HIDDEN_SHARE = 0.2
 
 
 def papers_table(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> dict:
-    model = RuleClassifier("fuzzy", max_conditions=60, objective="accuracy")
+    model = RuleClassifier("fuzzy", max_conditions=60, objective="accuracy", max_derived=0)
     model.fit(X.iloc[train], y[train])
     return {
         "five-fold": np.mean(model.predict(X.iloc[test]) == y[test]),
@@ -60,7 +60,7 @@ def hidden_readings(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.
 
 
 def beside_peers(X: pd.DataFrame, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> dict:
-    model = RuleClassifier("fuzzy", optional="seen")
+    model = RuleClassifier("fuzzy", optional="seen", max_derived=0)
     _, seconds = timed(partial(model.fit, X.iloc[train], y[train]))
     rows, (labels, codes) = as_numbers(X), np.unique(y, return_inverse=True)
     filled = SimpleImputer(strategy="median").fit(rows[train]).transform(rows)

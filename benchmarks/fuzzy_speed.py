@@ -88,7 +88,9 @@ def thirty_rules(X: pd.DataFrame, y: np.ndarray) -> RuleSet:
     rules, terms, inputs = [], [], {}
     while len(rules) < RULES:
         learned = (
-            RuleClassifier("fuzzy", max_conditions=80, random_state=len(rules)).fit(X, y).rules_
+            RuleClassifier("fuzzy", max_conditions=80, max_derived=0, random_state=len(rules))
+            .fit(X, y)
+            .rules_
         )
         mark = f"_{len(rules)}"
         inputs |= {item.name: item for item in learned.inputs}

@@ -90,7 +90,7 @@ def onnx_session(tree: Any, rows: np.ndarray) -> Any:
 
 
 def measure(X: pd.DataFrame, y: np.ndarray, folder: Path) -> dict[str, float]:
-    learned = RuleClassifier("negative-selection").fit(X, y)
+    learned = RuleClassifier("negative-selection", max_derived=0).fit(X, y)
     model, columns = Model(learned.rules_), [item.column for item in learned.rules_.inputs]
     tree, tree_rows = fit_tree(X, y, learned.n_conditions_)
     drawn = np.random.default_rng(0).integers(len(X), size=ROWS)

@@ -17,7 +17,7 @@ from rulestand.trainer import RuleClassifier
 LEARNERS = {
     "HistGradientBoosting": HistGradientBoostingClassifier(random_state=0),
     "MLP": MLPClassifier(random_state=0),
-    "fuzzy": RuleClassifier("fuzzy"),
+    "fuzzy": RuleClassifier("fuzzy", max_derived=0),
     "info-extreme": RuleClassifier("info-extreme"),
     "network": RuleClassifier("network"),
 }

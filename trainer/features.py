@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..rulelang.errors import listing
-from ..runtime.cells import is_blank, label_text
+from ..runtime.cells import is_blank, label_text, read_number
 from ..runtime.columns import DataError, as_cells, read_categories, read_numbers
 from .names import names_and_units
 
@@ -79,6 +79,8 @@ def _read_column(column: Any) -> tuple[np.ndarray, tuple[str, ...]]:
     cells = as_cells(column)
     kind = str(getattr(column, "dtype", "")).lower()
     if not kind.startswith(("categor", "enum", "bool")):
+        if _is_all_words(cells):
+            return read_as_categories(cells)
         numbers = np.require(read_numbers(cells), float, ["C", "W"])
         readable, unreadable = numbers[np.isfinite(numbers)], np.flatnonzero(np.isinf(numbers))
         if len(readable) >= len(unreadable):
@@ -86,6 +88,14 @@ def _read_column(column: Any) -> tuple[np.ndarray, tuple[str, ...]]:
         if len(readable) and len(set(readable)) >= 3 * len({str(cells[row]) for row in unreadable}):
             return numbers, ()
     return read_as_categories(cells)
+
+
+def _is_all_words(cells: Any) -> bool:
+    """A few words over and over, which need not be tried as numbers one by one."""
+    if not len(cells) or not isinstance(cells[0], str) or np.isfinite(read_number(cells[0])):
+        return False
+    numbers = read_numbers(list(set(map(str, cells))))
+    return bool(np.isinf(numbers).any() and not np.isfinite(numbers).any())
 
 
 def read_as_categories(cells: Any) -> tuple[np.ndarray, tuple[str, ...]]:

@@ -1,6 +1,6 @@
 """A column with gaps leaves rows undecided whatever the rules say, so it must earn its place."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import cached_property
 from typing import Generic, NamedTuple, TypeVar
 
@@ -34,6 +34,20 @@ class Gaps:
         if not self.tolls.any():
             return np.zeros(len(used))
         return (used[:, self.tolls > 0] @ self._patterns[0] > 0) @ self._patterns[1]
+
+    def added(self, used: Collection[int]) -> np.ndarray:
+        """For each feature, the weight of the rows that it would leave undecided beyond these."""
+        gappy = self.tolls > 0
+        if not gappy[list(used)].any():
+            return self.tolls
+        lost = np.logical_or.reduce([self._undecided[index] for index in used])
+        added = np.zeros(len(gappy))
+        added[gappy] = self._gappy @ (self._weights * ~lost).astype(np.float32)
+        return added
+
+    @cached_property
+    def _gappy(self) -> np.ndarray:
+        return np.array([self._undecided[i] for i in np.flatnonzero(self.tolls)], np.float32)
 
     @cached_property
     def _patterns(self) -> tuple[np.ndarray, np.ndarray]:

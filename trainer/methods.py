@@ -57,7 +57,7 @@ class Method(NamedTuple):
 
 METHODS = {
     "negative-selection": Method(negative_selection.learn, "negative selection", 1.0),
-    "scorecard": Method(_minding_gaps(scorecard.learn), "boosting a scorecard", 1.3),
+    "scorecard": Method(scorecard.learn, "boosting a scorecard", 1.3),
     "fuzzy": Method(_minding_gaps(fuzzy.learn), "a neuro-fuzzy network", 1.6, may_need_floor=True),
     "info-extreme": Method(
         _minding_gaps(info_extreme.learn), "the information criterion", 2.0, writes_arithmetic=True

@@ -1,7 +1,8 @@
 """Move the operating point of finished rules, so that they pass fewer parts or more.
 
 The steps depend only on the rules and the rows that they were learned from, and each passes no
-part that the one before it rejects, but for edge cases of rings and balls. That lets other rows choose among them with a known risk.
+part that the one before it rejects, but for edge cases of rings and balls. That lets other rows
+choose among them with a known risk.
 """
 
 from collections.abc import Sequence

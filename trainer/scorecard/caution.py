@@ -9,6 +9,7 @@ import math
 import numpy as np
 
 from ..binning import Binned
+from ..gaps import Gaps
 from ..lessons import Lesson
 from .card import Card
 from .search import Search
@@ -26,16 +27,24 @@ _MORE_DOUBT = 1.5
 
 
 def start_search(
-    lesson: Lesson, table: Binned, classes: np.ndarray, weights: np.ndarray, budget: int
+    lesson: Lesson,
+    table: Binned,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    budget: int,
+    gaps: Gaps | None = None,
 ) -> Search:
     row = _row_share(lesson, classes)
     card = Card(table, classes, weights, _RIDGE * row * min(budget, _MOST_SHARERS))
-    return Search(card, max(_PRICE * row, _LEAST_PRICE), lesson.random)
+    return Search(card, max(_PRICE * row, _LEAST_PRICE), lesson.random, gaps)
 
 
 def searched(lesson: Lesson, table: Binned, classes: np.ndarray, weights: np.ndarray) -> Search:
     budget = lesson.settings.max_conditions
-    search = start_search(lesson, table, classes, weights, budget)
+    gaps = Gaps(table.features, weights)
+    search = start_search(
+        lesson, table, classes, weights, budget, gaps if gaps.tolls.any() else None
+    )
     card, blind_error = search.card, search.card.error()
     search.sketch(min(budget, _PILOT_SIZE))
     noise = card.error() / blind_error
@@ -46,7 +55,7 @@ def searched(lesson: Lesson, table: Binned, classes: np.ndarray, weights: np.nda
         return search
     shrinkage = _SHRINKAGE + _SHRINKAGE_BY_NOISE * noise**2 * math.log(len(table.counts))
     card = Card(table, classes, weights, card.ridge * shrinkage)
-    cautious = Search(card, search.least_price / 2, lesson.random, _MORE_DOUBT)
+    cautious = Search(card, search.least_price / 2, lesson.random, search.gaps, _MORE_DOUBT)
     cautious.sketch(budget)
     return cautious
 

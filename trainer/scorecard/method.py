@@ -12,7 +12,6 @@ from .writing import write_rules
 
 _MOST_ROWS = 65_536
 # A scorecard of so few conditions is worth looking for, until it is this much worse.
-_SLACK = 0
 _PLAIN, _HOPELESS = 10, 0.02
 
 
@@ -50,9 +49,5 @@ def _plainest(card: Card) -> Card:
             break
         if smaller.cost <= _PLAIN:
             smaller.fit(3)
-            best = (
-                smaller.copy()
-                if smaller.error() <= allowed + _SLACK * card.ridge * (card.cost - smaller.cost)
-                else best
-            )
+            best = smaller.copy() if smaller.error() <= allowed else best
     return best

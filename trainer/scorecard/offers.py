@@ -21,10 +21,14 @@ class Offers(NamedTuple):
     kinds: np.ndarray
     codes: np.ndarray
 
-    def best(self, count: int) -> list[tuple[float, Clause]]:
-        ranked = (-self.gains).argsort(kind="stable")[:count].tolist()
+    def best(self, count: int, tolls: np.ndarray) -> list[tuple[float, Clause]]:
+        """Those that gain anything, ranked by what is left after each feature's toll."""
+        ranked = (tolls - self.gains).argsort(kind="stable")[:count].tolist()
         return [
-            (gain, Clause(feature, self.kinds.item(feature), self.codes.item(feature)))
+            (
+                gain - tolls.item(feature),
+                Clause(feature, self.kinds.item(feature), self.codes.item(feature)),
+            )
             for feature in ranked
             if (gain := self.gains.item(feature)) > 0
         ]

@@ -3,7 +3,7 @@
 On the first fold of each table, the forest is the deepest that is no more accurate than the rules.
 Its inputs are scaled to int16 beforehand at no charge, and it checks none of them. Instructions are
 those of the fastest export, and flash that of the smallest. For our rules each is likewise the
-better of `--optimize speed` and `size`.
+better of `--optimize speed` and `size`. A second run keeps to rules without arithmetic.
 """
 
 import warnings
@@ -69,10 +69,10 @@ def footprint(
         return steps, read_image(toolchain.link(folder, sources, [function])).flash_bytes
 
 
-def measure(X: pd.DataFrame, y: np.ndarray) -> dict[str, Any]:
+def measure(X: pd.DataFrame, y: np.ndarray, options: dict[str, Any]) -> dict[str, Any]:
     warnings.simplefilter("ignore")
     train, test = split = next(folds(y))
-    model = RuleClassifier(optional="seen").fit(X.iloc[train], y[train])
+    model = RuleClassifier(optional="seen", **options).fit(X.iloc[train], y[train])
     accuracy = balanced_accuracy_score(y[test], model.predict(X.iloc[test]))
     scale = make_pipeline(
         SimpleImputer(strategy="median"), MinMaxScaler((-32000, 32000), clip=True)
@@ -109,20 +109,23 @@ def measure(X: pd.DataFrame, y: np.ndarray) -> dict[str, Any]:
     return figures
 
 
-def main() -> None:
-    folder, names = data_folder(__doc__), sorted(TWO_CLASS + MANY_CLASS)
-    table = pd.DataFrame(
-        Parallel(-1)(delayed(measure)(*read(folder, name)) for name in names), names
-    )
-    print_table(table)
+def summary(table: pd.DataFrame) -> pd.DataFrame:
     savings = table.filter(like="saving").dropna()
     aims = [10 if "instructions" in column else 50 for column in savings]
-    summary = {
-        "geometric mean": np.exp(np.log(savings).mean()),
-        "worst": savings.min(),
-        "on": savings.idxmin(),
-    }
-    print_table(pd.DataFrame(summary | {f"aim met, of {len(savings)}": (savings >= aims).sum()}))
+    figures = {"geometric mean": np.exp(np.log(savings).mean()), "worst": savings.min()}
+    return pd.DataFrame(figures | {f"aim met, of {len(savings)}": (savings >= aims).sum()})
+
+
+def main() -> None:
+    folder, names = data_folder(__doc__), sorted(TWO_CLASS + MANY_CLASS)
+    for options in ({}, {"method": "scorecard", "max_derived": 0}):
+        jobs = (delayed(measure)(*read(folder, name), options) for name in names)
+        table = pd.DataFrame(Parallel(-1)(jobs), names)
+        print(options or "The defaults")
+        print_table(table)
+        print_table(summary(table))
+        print("Where even the forest of full depth is no better:")
+        print_table(summary(table[table.depth.isna()]))
 
 
 if __name__ == "__main__":

@@ -80,7 +80,7 @@ def under_bound(
         *proposal.notes,
         f"Of the parts set aside, these rules pass {counts.format_map(facts)}.",
     ]
-    if 2 * ladder.good_passed(step) < ladder.good_rows:
+    if 2 * ladder.good_passed(step) < ladder.is_good.sum():
         notes.append("WARNING: To pass so few bad parts, the rules reject most good ones.")
     bounded = proposal._replace(
         rules=ladder.at(step),

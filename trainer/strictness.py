@@ -13,15 +13,7 @@ import numpy as np
 
 from ..rulelang import RuleSet
 from ..rulelang.analysis import walk
-from ..rulelang.model import (
-    Arithmetic,
-    Comparison,
-    Count,
-    Input,
-    Is,
-    Let,
-    Rule,
-)
+from ..rulelang.model import Arithmetic, Comparison, Count, Input, Is, Let, Rule
 from ..runtime import Model
 from .bands import Bands
 from .features import Feature
@@ -31,7 +23,7 @@ from .names import Names
 
 STEPS = 200
 """Step 0 is the rules as learned. At this one they are strictest, and at its negative laxest."""
-_FAINTEST = 0.01
+_FAINTEST, _FAR_BELOW = 0.01, -1e30
 _MOST_ROWS = 100_000
 
 
@@ -39,12 +31,8 @@ class Ladder:
     def __init__(self, rules: RuleSet, features: Sequence[Feature], labels: Labels) -> None:
         """The first label is the good one."""
         rows = slice(None, None, len(labels.classes) // _MOST_ROWS + 1)
-        self._rules, self._good, self.is_good = (
-            rules,
-            labels.verdicts[0],
-            labels.classes[rows] == 0,
-        )
-        self.good_rows = int(self.is_good.sum())
+        self._rules, self._good = rules, labels.verdicts[0]
+        self.is_good = labels.classes[rows] == 0
         self._readings = readings(rules, [feature.sampled(rows) for feature in features])
         self._bands = Bands(rules, self._readings)
         self._shares = np.geomspace(0.5 / len(self.is_good), 1, STEPS)
@@ -67,26 +55,21 @@ class Ladder:
 
     def _shifted(self, step: int) -> RuleSet:
         """Good starts with fewer points, until only the best parts pass. Then the limits move."""
-        half = STEPS // 2
-        most = self._most_shifts[step > 0]
-        shift = min(max(abs(step), abs(step) * most // half), most)
-        if abs(step) == STEPS:
-            shift = 2 * sum(abs(p) for _, p in self._all_awards()) + 1
-        start = dict(self._rules.start)
-        start[self._good] = start.get(self._good, 0) - shift * int(np.sign(step))
-        rules = self._rules.rules
-        if abs(step) > half:
-            share = np.sign(step) * self._shares[2 * (abs(step) - half) - 1]
+        half, far, way = STEPS // 2, abs(step), 1 if step > 0 else -1
+        rules, start, most = self._rules.rules, dict(self._rules.start), self._most_shifts[step > 0]
+        shift = min(max(far, far * most // half), most)
+        if far == STEPS:
+            awards = [*start.items(), *(award for rule in rules for award in rule.points)]
+            shift = 1 + sum(abs(points) for _, points in awards)
+        start[self._good] = start.get(self._good, 0) - way * shift
+        if far > half:
+            share = way * self._shares[2 * (far - half) - 1]
             rules = [
                 replace(r, condition=self._bands.widened(r.condition, share * self._harm(r)))
                 for r in rules
             ]
-        return replace(
-            self._rules, rules=tuple(rules), start=tuple(a for a in start.items() if a[1])
-        )
-
-    def _all_awards(self) -> list[tuple[str, int]]:
-        return [*self._rules.start, *(award for rule in self._rules.rules for award in rule.points)]
+        listed = tuple((verdict, points) for verdict, points in start.items() if points)
+        return replace(self._rules, rules=tuple(rules), start=listed)
 
     def _harm(self, rule: Rule) -> int:
         """1 if a rule can only count against the good verdict, -1 if only for it, or else 0."""
@@ -117,7 +100,7 @@ class Ladder:
         numbers = [value for value in rules.values if value.name not in rules.categories]
         if step > half and numbers:
             value = min(numbers, key=_may_lack)
-            low = value.valid[0] if isinstance(value, Input) and value.valid else -1e30
+            low = value.valid[0] if isinstance(value, Input) and value.valid else _FAR_BELOW
             name = Names(rule.name for rule in doubted).take("in_doubt")
             worst = next(v for v in reversed(rules.verdicts) if v != self._good)
             certainty = float(f"{_FAINTEST * (step - half) / half:.2g}")

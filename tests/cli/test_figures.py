@@ -167,6 +167,8 @@ def test_evaluate_pools_a_regressions_chunks(rulestand):
         ("evaluate m.rules parts.csv --label y --good god", ["1,good"], "never holds 'god'"),
         ("evaluate m.rules parts.csv --label y", [f"1,{n}" for n in range(200)], "no verdict"),
         ("evaluate r.rules parts.csv --label y --good ok", [], "there is no --good"),
+        ("evaluate m.rules parts.csv --label y --good good", ["1,pass", "9,fail"], "never holds"),
+        ("evaluate m.rules parts.csv --label y --good pass", ["1,pass", "9,good"], "holds both"),
         ("evaluate r.rules parts.csv --label t", [], "is an input"),
         ("train lots.csv --label y --group y -o x.rules", [], "both the label and the group"),
         ("train lots.csv --label y --group lto -o x.rules", [], "no column 'lto'"),

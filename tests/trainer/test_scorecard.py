@@ -62,6 +62,14 @@ def test_a_limit_between_bins_is_placed_exactly():
     assert scorecard(X, X[:, 1] > 0.6137).score(X, X[:, 1] > 0.6137) > 0.999
 
 
+def test_no_rule_stands_twice_or_beside_its_opposite():
+    random = np.random.default_rng(0)
+    y = random.integers(2, size=1000)
+    rules = scorecard(random.normal(1.5 * y).round(1)[:, None], y).rules_.rules
+    texts = [str(rule.condition).replace("'>'", "'<='") for rule in rules]
+    assert len(set(texts)) == len(texts) > 1
+
+
 def test_categories_and_gaps_earn_points():
     random = np.random.default_rng(0)
     X = pd.DataFrame({"line": random.choice(list("pqrs"), 900), "oil": random.random(900)})

@@ -40,6 +40,7 @@ IDENTIFIERS = {
         "DPT": TIMES.strftime("%d-%b-%y %I:%M %p"),
         "test date": TIMES.strftime("%Y%m%d").astype(int),
         "time [ms]": random.permutation(1.7e12 + ROWS * 999),
+        "Test Time": 45_000 + ROWS / 97,
         "x7": 1.7e9 + ROWS * 2.5,
     },
 }
@@ -60,6 +61,10 @@ MEASUREMENTS = {
     "response time [ns]": 1.5e9 + 1e7 * NOISE,
     "frequency at start": 1.5e9 + ROWS * 1e3,
     "firmware": [f"1.{n % 3}.10" for n in ROWS],
+    "Firmware": [f"01.02.0{n % 2}" for n in ROWS],
+    "Days past due date": ROWS % 30,
+    "Bore ID": 25_000 + ROWS % 40,
+    "x0": random.permutation(ROWS),
     "variant": [f"V{n % 40}" for n in ROWS],
     "decimal comma": [f"{x:.4f}".replace(".", ",") for x in NOISE],
 }

@@ -69,19 +69,19 @@ def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> Race
     if lesson.flash:
         for candidate in in_time(candidates):
             _size_for_flash(candidate, lesson, formulas)
+        # Scorecards of different limits may have shrunk to the same.
         candidates = list({candidate.settings: candidate for candidate in candidates}.values())
     race = Race(candidates, [lesson.weights[held] for held in folds])
     for done, held in enumerate(folds):
         running = race.running
         if len(running) < 2:
             break
-        trial, entries = (
-            partial(_trial, lesson, formulas, held),
-            (c.settings for c in in_time(running)),
-        )
+        trial = partial(_trial, lesson, formulas, held)
+        entries = (candidate.settings for candidate in in_time(running))
         results = list(in_parallel(trial, entries, lesson.settings.jobs))
         if done and len(results) < len(running):
             break
+        # The first stays in even if it was not reached, since one must win.
         for candidate in running[max(len(results), 1) :]:
             candidate.outcome = "out of time"
         for candidate, (wrong, size) in zip(running, results, strict=False):

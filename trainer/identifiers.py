@@ -135,6 +135,12 @@ def _kind_of_text(feature: Feature, name: str) -> str | None:
 
 
 def _is_time(values: np.ndarray, name: str) -> bool:
+    if (
+        _CLOCK_NAME.fullmatch(name)
+        and len(values) >= 5 * _FEWEST_VALUES
+        and (np.diff(values) > 0).all()
+    ):
+        return True
     is_date = bool(_DATE_NAME.fullmatch(name))
     if not is_date and (values[:_GLANCE] < _EPOCHS[0][0]).any():
         return False
@@ -149,9 +155,6 @@ def _is_time(values: np.ndarray, name: str) -> bool:
     if _TIME_NAME.search(name):
         # A duration of a second or two, in nanoseconds, looks like seconds since 1970.
         spans = _EPOCHS[1:] if re.search(r"\b[mun]s\b", name) else [*_EPOCHS, _CALENDAR]
-        is_clock = len(values) >= 5 * _FEWEST_VALUES and _CLOCK_NAME.fullmatch(name)
-        if is_clock and (np.diff(values) > 0).all():
-            return True
         return any(first <= low and high <= last for first, last in spans)
     steps = np.diff(values)
     return (

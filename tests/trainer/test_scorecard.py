@@ -65,7 +65,7 @@ def test_a_limit_between_bins_is_placed_exactly():
 def test_no_rule_stands_twice_or_beside_its_opposite():
     random = np.random.default_rng(0)
     y = random.integers(2, size=1000)
-    rules = scorecard(random.normal(1.5 * y).round(1)[:, None], y).rules_.rules
+    rules = scorecard(random.normal(y, size=(2, 1000)).round(1).T, y).rules_.rules
     texts = [str(rule.condition).replace("'>'", "'<='") for rule in rules]
     assert len(set(texts)) == len(texts) > 1
 

@@ -24,6 +24,12 @@ from suite import (
 from rulestand.trainer import RuleClassifier
 
 LARGE = 5000
+OURS = {
+    "auto": {},
+    "scorecard": {"method": "scorecard"},
+    "list": {"method": "negative-selection"},
+    "plain list": {"method": "negative-selection", "max_derived": 0},
+}
 
 
 def measure(X: pd.DataFrame, y: np.ndarray) -> dict[str, float]:
@@ -31,8 +37,9 @@ def measure(X: pd.DataFrame, y: np.ndarray) -> dict[str, float]:
     numbers = as_numbers(X)[train], np.unique(y[train], return_inverse=True)[1]
     boosting = HistGradientBoostingClassifier(class_weight="balanced", random_state=0)
     jobs = {"boosting": partial(boosting.fit, *numbers), "CART": partial(tuned_cart, *numbers)}
-    for method in ("negative-selection", "scorecard", "auto"):
-        jobs[method] = partial(RuleClassifier(method, optional="seen").fit, X.iloc[train], y[train])
+    for name, options in OURS.items():
+        model = RuleClassifier(optional="seen", **options)
+        jobs[name] = partial(model.fit, X.iloc[train], y[train])
     seconds = {name: best_seconds(job, 5 if len(y) > LARGE else 2) for name, job in jobs.items()}
     return {"rows": len(y)} | seconds
 
@@ -40,7 +47,12 @@ def measure(X: pd.DataFrame, y: np.ndarray) -> dict[str, float]:
 def main() -> None:
     folder = data_folder(__doc__)
     table = pd.DataFrame({name: measure(*read(folder, name)) for name in TWO_CLASS + MANY_CLASS}).T
-    pairs = [("CART", "negative-selection"), ("boosting", "scorecard"), ("auto", "boosting")]
+    pairs = [
+        ("boosting", "scorecard"),
+        ("auto", "boosting"),
+        ("CART", "list"),
+        ("CART", "plain list"),
+    ]
     table = table.assign(**{f"{a} / {b}": table[a] / table[b] for a, b in pairs})
     print_table(table[table.rows > LARGE])
     print_table(table[table.rows <= LARGE].iloc[:, 1:].describe().loc[["min", "50%", "max"]])

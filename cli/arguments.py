@@ -11,6 +11,7 @@ BAD_INPUT, INTERRUPTED = 2, 130
 _METHODS = ("auto", "negative-selection", "scorecard", "fuzzy", "info-extreme", "network")
 _SYNTHESES = "structural-parametric (the default), parametric, structural or simplification"
 _VARIANTS = "grouping (the default), clustering, fixed-part, classic or islands"
+_DERIVED = "the most products, ratios and differences of two readings (default: 4)"
 _BUDGETS = (
     ("--max-flash", "flash_bytes", "bytes of flash"),
     ("--max-ram", "ram_bytes", "bytes of static RAM"),
@@ -112,9 +113,9 @@ def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
     add("--order", type=_labels, default=(), metavar="A,B,C", help="ordered classes: info-extreme")
     add("--start-from", type=Path, metavar="FILE.rules", help="tune these fuzzy rules on the data")
     add("--max-conditions", type=int, default=40, metavar="N", help="size limit (default: 40)")
-    add("--max-derived", type=int, default=4, metavar="N", help="the most let lines (default: 4)")
+    add("--max-derived", type=int, default=4, metavar="N", help=_DERIVED)
     add("--max-escape", type=_share, metavar="RATE", help="the share of bad parts that may pass")
-    add("--costs", type=_costs, metavar="ESCAPE,REJECT", help="of an escape and a false reject")
+    add("--costs", type=_costs, metavar="ESCAPE,REJECT", help="what each kind of error costs")
     add("--max-flash", dest="flash_bytes", type=int, metavar="N", help="bytes allowed on --target")
     add("--jobs", type=int, default=1, metavar="N", help="processes; -1 is one for each core")
     add("--synthesis", help=f"for network: {_SYNTHESES}")

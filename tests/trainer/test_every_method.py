@@ -1,5 +1,9 @@
 """What must hold whichever method wrote the rules. All tables here are simulated."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -136,3 +140,22 @@ def test_degenerate_tables(method):
         RuleClassifier(method).fit(np.ones((20, 2)), np.arange(20) % 2)
     with pytest.raises(ValueError, match="needs labelled defects"):
         RuleClassifier(method).fit(X)
+
+
+def test_a_first_run_learns_the_same_as_later_ones(tmp_path):
+    """The first compiles its kernels, and the second loads them."""
+    script = """
+import numpy as np
+from rulestand.trainer import RuleClassifier
+X = np.random.default_rng(0).normal(size=(600, 7)).round(2)
+sums = X[:, :3].sum(axis=1) + X[:, 3] * X[:, 4] + X[:, 6]
+for method in ("fuzzy", "network"):
+    for seed in range(6):
+        model = RuleClassifier(method, max_derived=0, generations=3, random_state=seed)
+        print(model.fit(X[:, :6], np.digitize(sums, [-1, 1])).rules_)
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (
+        subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in range(2)
+    )
+    assert first == second

@@ -5,7 +5,7 @@ zero, down to -1. A rule with a negative strength does not fire, so every verdic
 a row that just misses a rule can now pull it closer.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -20,7 +20,15 @@ _RATE = 0.05
 _WIDE = 4.0
 
 # Sums may be reordered, so that they are vectorised. NaN keeps its meaning.
-_kernel = njit(cache=True, error_model="numpy", fastmath={"reassoc", "nsz", "contract"})
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "nsz", "contract"},
+}
+_kernel = njit(**_OPTIONS)
+# A called kernel is optimised differently when just compiled than when loaded from the cache, so
+# the first run would learn other rules than later ones. Parts are therefore copied in.
+_part = njit(**_OPTIONS, inline="always")
 _ZERO, _ONE, _HALF = np.float32(0), np.float32(1), np.float32(0.5)
 
 
@@ -60,7 +68,7 @@ def _shortfall_loss(lead: np.float32) -> tuple[np.float32, np.float32]:
     return slope * (lack - _HALF * slope), slope
 
 
-@_kernel
+@_part
 def _work_space(rows: Rows, wiring: Wiring) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return (
         np.empty((len(wiring.flanks), BLOCK), np.float32),
@@ -69,7 +77,7 @@ def _work_space(rows: Rows, wiring: Wiring) -> tuple[np.ndarray, np.ndarray, np.
     )
 
 
-@_kernel
+@_part
 def _forward(
     rows: Rows, wiring: Wiring, parameters: np.ndarray, start: int, count: int, space: tuple
 ) -> float:
@@ -109,7 +117,7 @@ def _forward(
     return _class_losses(rows, start, count, by_class[0], by_class[1], by_rule[3])
 
 
-@_kernel
+@_part
 def _class_losses(
     rows: Rows, start: int, count: int, scores: np.ndarray, slopes: np.ndarray, spare: np.ndarray
 ) -> float:
@@ -131,7 +139,7 @@ def _class_losses(
     return float(loss)
 
 
-@_kernel
+@_part
 def _backward(
     wiring: Wiring, parameters: np.ndarray, count: int, space: tuple, gradient: np.ndarray
 ) -> None:
@@ -196,7 +204,7 @@ def score_gains(
     return gains * weights
 
 
-@_kernel
+@_part
 def steepness(wiring: Wiring, parameters: np.ndarray, toll: float, gradient: np.ndarray) -> float:
     """The charge for steep flanks, which keeps a boundary in the middle between the classes."""
     charge = 0.0
@@ -265,7 +273,7 @@ def descend(
         _move(parameters, gradient, bounds, wiring.flanks)
 
 
-@_kernel
+@_part
 def _move(parameters: np.ndarray, change: np.ndarray, bounds: Bounds, flanks: np.ndarray) -> None:
     """Parameters that would pass each other move together, or failing that stay where they are."""
     moved = np.minimum(np.maximum(parameters - change, bounds.low), bounds.high)

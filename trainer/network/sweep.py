@@ -8,7 +8,7 @@ Each row of the table is reduced to one number, its margin: a regression's resid
 the row's own class leads the others. One backward pass then serves any number of classes.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import njit
@@ -18,7 +18,14 @@ ACTIVATIONS = ("tanh", "relu", "abs")
 _BLOCK = 256
 
 # Sums may be reordered, so that they are vectorised.
-_kernel = njit(cache=True, error_model="numpy", fastmath={"reassoc", "nsz", "contract", "arcp"})
+_OPTIONS: dict[str, Any] = {
+    "cache": True,
+    "error_model": "numpy",
+    "fastmath": {"reassoc", "nsz", "contract", "arcp"},
+}
+_kernel = njit(**_OPTIONS)
+# Copied in, so that a first run sums in the same order as one that loads the cache.
+_part = njit(**_OPTIONS, inline="always")
 _ZERO, _ONE, _HALF = np.float32(0), np.float32(1), np.float32(0.5)
 
 
@@ -30,7 +37,7 @@ class Rows(NamedTuple):
     weights: np.ndarray
 
 
-@_kernel
+@_part
 def _forward(values: np.ndarray, weights: np.ndarray, kinds: np.ndarray, sums: np.ndarray) -> None:
     """Fills in each unit's sum, and the neurons' rows of `values`."""
     first_neuron = len(values) - len(kinds)
@@ -57,7 +64,7 @@ def _forward(values: np.ndarray, weights: np.ndarray, kinds: np.ndarray, sums: n
                 out[row] = max(total[row], left * total[row])
 
 
-@_kernel
+@_part
 def _margins(
     scores: np.ndarray,
     targets: np.ndarray,
@@ -124,7 +131,7 @@ def _log(x: np.float32) -> np.float32:
     return np.float32(8) * t * (_ONE + s * (np.float32(1 / 3) + s * np.float32(1 / 5)))
 
 
-@_kernel
+@_part
 def _backward(values: np.ndarray, weights: np.ndarray, kinds: np.ndarray, sums: np.ndarray) -> None:
     """Each neuron's sum becomes the margin's slope in it, as the outputs' already have."""
     first_neuron, reaching = len(values) - len(kinds), np.empty_like(sums[0])

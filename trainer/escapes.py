@@ -80,7 +80,8 @@ def under_bound(
         *proposal.notes,
         f"Of the parts set aside, these rules pass {counts.format_map(facts)}.",
     ]
-    if 2 * ladder.good_passed(step) < ladder.is_good.sum():
+    good_passed = ladder.good_passed(step)
+    if 2 * good_passed < ladder.is_good.sum():
         notes.append("WARNING: To pass so few bad parts, the rules reject most good ones.")
     bounded = proposal._replace(
         rules=ladder.at(step),
@@ -88,7 +89,7 @@ def under_bound(
         curves={**proposal.curves, "escape_bound": facts},
         alternatives=(),
     )
-    if facts["bad_passed"] > allowed or not ladder.good_passed(step):
+    if facts["bad_passed"] > allowed or not good_passed:
         flaw = f"These rules cannot keep escapes under {_percent(max_escape)} and still pass a part"
         failed = bounded._replace(flaw=f"{flaw}; allow more, or try another method.")
         return without_promise(failed, "The bound is out of reach.")

@@ -47,6 +47,7 @@ class Gaps:
 
     @cached_property
     def _gappy(self) -> np.ndarray:
+        """For each feature with a toll, 1 in the rows that it leaves undecided."""
         return np.array([self._undecided[i] for i in np.flatnonzero(self.tolls)], np.float32)
 
     @cached_property

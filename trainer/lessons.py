@@ -81,6 +81,11 @@ class Lesson:
         """All that may be declared, whose names no `let` can have."""
         return self.like.inputs if self.like else self.features
 
+    @property
+    def verdicts(self) -> tuple[str, ...]:
+        """Those of the finished file, in its order, which settles ties."""
+        return self.like.verdicts if self.like else self.labels.verdicts
+
     def with_settings(self, **changes: Any) -> Self:
         return replace(self, settings=replace(self.settings, **changes))
 

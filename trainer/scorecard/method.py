@@ -17,9 +17,7 @@ _PLAIN, _HOPELESS = 10, 0.02
 
 def learn(lesson: Lesson) -> Proposal:
     rows, weights = lesson.draw(_rows_needed(lesson))
-    # In the order of the finished file, which settles ties.
-    listed = lesson.like.verdicts if lesson.like else lesson.labels.verdicts
-    places = np.array([listed.index(verdict) for verdict in lesson.labels.verdicts])
+    places = np.array([lesson.verdicts.index(verdict) for verdict in lesson.labels.verdicts])
     present, classes = np.unique(places[lesson.labels.classes[rows]], return_inverse=True)
     table = bin_features([f.sampled(rows) for f in lesson.features], weights, len(present))
     search = searched(lesson, table, classes, weights)
@@ -31,7 +29,7 @@ def learn(lesson: Lesson) -> Proposal:
     card = _plainest(search.card)
     points = whole_points(card, finest=lesson.settings.moves_operating_point)
     rules = [[limits[clause] for clause in rule] for rule in card.rules[1:]]
-    return write_rules(lesson, rules, points, [listed[place] for place in present])
+    return write_rules(lesson, rules, points, [lesson.verdicts[index] for index in present])
 
 
 def _rows_needed(lesson: Lesson) -> int:

@@ -20,7 +20,7 @@ def write_rules(
     start, kept = _merged(rules, points)
     if not kept:
         raise NothingToLearn
-    if len(verdicts) < len((lesson.like or lesson.labels).verdicts):
+    if len(verdicts) < len(lesson.verdicts):
         # A verdict that no row has stays at 0, so the others must always be above that.
         start = start + 1 - (start + sum(award.clip(max=0) for _, award in kept)).min()
     kept.sort(key=lambda pair: (abs(pair[1]).argmax(), -abs(pair[1]).max()))

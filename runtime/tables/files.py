@@ -1,0 +1,70 @@
+"""The files that together hold one table."""
+
+import glob
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Self, TypeAlias
+
+from ..columns import DataError
+
+FilePath: TypeAlias = str | os.PathLike[str]
+Source: TypeAlias = FilePath | Iterable[FilePath]
+
+
+class Files(tuple[Path, ...]):
+    """In the order of their rows. Patterns are expanded here, since Windows shells do not."""
+
+    def __new__(cls, source: Source) -> Self:
+        if isinstance(source, cls):
+            return source
+        names = [source] if isinstance(source, str | os.PathLike) else source
+        paths = [path for name in names for path in _matches(os.fspath(name))]
+        if not paths:
+            raise DataError("no file is given")
+        places = set()
+        for path in paths:
+            if (place := os.path.realpath(path)) in places:
+                raise DataError(f"{path}: this file is given twice, so its rows would count twice")
+            places.add(place)
+        return super().__new__(cls, paths)
+
+    def __str__(self) -> str:
+        return f"{self[0]}{self._others}"
+
+    @property
+    def name(self) -> str:
+        """Without folders."""
+        return self[0].name + self._others
+
+    @property
+    def _others(self) -> str:
+        more = len(self) - 1
+        return f" and {more:,} more file{'s' * (more > 1)}" if more else ""
+
+    @property
+    def can_be_reread(self) -> bool:
+        """A pipe cannot. An absent file is left for the reader to report."""
+        return all(path.is_file() or path.is_dir() or not path.exists() for path in self)
+
+    def include(self, path: Path) -> bool:
+        return path.exists() and any(own.exists() and own.samefile(path) for own in self)
+
+
+def is_compressed(path: Path) -> bool:
+    return path.name.lower().endswith(".gz")
+
+
+def _matches(name: str) -> list[Path]:
+    if os.path.lexists(name) or not re.search(r"[*?[]", name):
+        return [Path(name)]
+    found = [path for path in glob.glob(name, recursive=True) if not os.path.isdir(path)]
+    if not found:
+        raise DataError(f"{name}: no file matches this")
+    return list(map(Path, sorted(found, key=_counting_order)))
+
+
+def _counting_order(name: str) -> tuple[str, str]:
+    """log9 comes before log10, as it was recorded."""
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(32), name), name

@@ -1,0 +1,129 @@
+"""The quick way through rows that are written in the usual manner.
+
+NumPy finds where the cells end, and polars, if it is installed, converts them. Neither decides what
+a cell means: any doubtful stretch is left to the csv module, and any doubtful cell to `read_number`.
+"""
+
+import csv
+from importlib.util import find_spec
+
+import numpy as np
+
+from ..columns import read_numbers
+from ..words import Words
+from .blocks import Block
+from .header import Header
+
+_COMMA, _QUOTE, _SPACE, _RETURN, _NEWLINE = b'," \r\n'
+# Python converts this many cells in less time than polars takes to load.
+_FEW_CELLS = 200_000
+
+
+class PlainBlock(Block):
+    def __init__(self, header: Header, lines: bytes, ends: np.ndarray, cells_before: int) -> None:
+        super().__init__(header, len(ends) // header.width)
+        self._bytes, self._ends = lines, ends.reshape(self.rows, header.width)
+        self._is_of_long_table = cells_before > _FEW_CELLS
+
+    def _lines(self) -> tuple[bytes, np.ndarray]:
+        return self._bytes, np.append(0, self._ends[:, -1] + 1)
+
+    def _spans(self, rows: np.ndarray | slice, place: int) -> tuple[np.ndarray, np.ndarray]:
+        starts = self._ends[rows, place - 1] + 1 if place else self._lines()[1][:-1][rows]
+        ends = self._ends[rows, place]
+        if place == self.header.width - 1:
+            ends = ends - (np.frombuffer(self._bytes, np.uint8)[ends - 1] == _RETURN)
+        return starts, ends
+
+    def _cells(self, rows: np.ndarray | slice, place: int) -> list[str]:
+        starts, ends = self._spans(rows, place)
+        if not len(starts):
+            return []
+        # One gathering of the bytes and one split are quicker than a slice for each cell.
+        sizes = ends - starts + 1
+        bounds = sizes.cumsum()
+        indices = np.arange(bounds[-1]) + np.repeat(starts - bounds + sizes, sizes)
+        letters = np.frombuffer(self._bytes, np.uint8).take(indices)
+        letters[bounds - 1] = _NEWLINE
+        text = letters[:-1].tobytes().decode()
+        cells = text.split("\n")
+        return list(map(_unwrapped, cells)) if '"' in text or " " in text else cells
+
+    def _read(self, numbers: list[int], text: list[int]) -> tuple[np.ndarray, list[Words]]:
+        wanted = len(numbers) + len(text)
+        is_much = self._is_of_long_table or wanted * self.rows > _FEW_CELLS
+        # polars would go through the other columns once more.
+        if is_much and wanted > self.header.width / 20 and find_spec("polars"):
+            return self._read_by_polars(numbers, text)
+        return super()._read(numbers, text)
+
+    def _read_by_polars(
+        self, numbers: list[int], text: list[int]
+    ) -> tuple[np.ndarray, list[Words]]:
+        import polars
+
+        schema = dict.fromkeys(map(str, range(self.header.width)), polars.String)
+        frame = polars.read_csv(
+            # With a heading in front, no cell is taken for a byte-order mark or a compressed file.
+            ",".join(schema).encode() + b"\n" + self._bytes,
+            schema=schema | dict.fromkeys(map(str, numbers), polars.Float64),
+            columns=sorted(numbers + text),
+            ignore_errors=True,
+        )
+        matrix = frame[list(map(str, numbers))].to_numpy(writable=True).T
+        matrix = matrix if numbers else np.empty((0, self.rows))
+        for index in np.flatnonzero(~np.isfinite(matrix).all(axis=1)):
+            rows = np.flatnonzero(~np.isfinite(matrix[index]))
+            filled = rows[np.less(*self._spans(rows, numbers[index]))]
+            cells = Words.of(self._cells(filled, numbers[index]))
+            matrix[index, filled] = read_numbers(cells.spellings)[cells.codes]
+        words = []
+        for place in text:
+            column = frame[str(place)].fill_null("")
+            spellings = column.unique(maintain_order=True)
+            codes = column.cast(polars.Enum(spellings)).to_physical().to_numpy().astype(np.intp)
+            words.append(Words([cell.lstrip(" ") for cell in spellings.to_list()], codes))
+        return matrix, words
+
+
+def plain_block(header: Header, text: str, cells_before: int) -> PlainBlock | None:
+    """These whole lines as a block, if each is one row that every CSV reader would read alike."""
+    if header.width == 1:
+        return None  # A blank line would pass for a row.
+    lines = (text if text.endswith("\n") else text + "\n").encode()
+    letters = np.frombuffer(lines, np.uint8)
+    is_newline = letters == _NEWLINE
+    rows, is_end = np.count_nonzero(is_newline), letters == _COMMA
+    ends = np.flatnonzero(np.logical_or(is_end, is_newline, out=is_end))
+    if b"\r" in lines and not is_newline[np.flatnonzero(letters == _RETURN) + 1].all():
+        return None
+    if b'"' in lines and (ends := _outside_quotes(letters, ends)) is None:
+        return None
+    row_ends = ends[header.width - 1 :: header.width]
+    if len(ends) != rows * header.width or not is_newline[row_ends].all():
+        return None
+    if all(np.diff(each, prepend=0).max() >= csv.field_size_limit() for each in (row_ends, ends)):
+        return None
+    return PlainBlock(header, lines, ends, cells_before)
+
+
+def _outside_quotes(letters: np.ndarray, ends: np.ndarray) -> np.ndarray | None:
+    """None unless the quotes wrap whole cells, and none of those starts with a space."""
+    quotes = np.flatnonzero(letters == _QUOTE)
+    opening, closing = quotes[::2], quotes[1::2]
+    # Before the first letter comes the last, which is a newline. A doubled quote closes and opens.
+    if (
+        len(opening) != len(closing)
+        or not np.isin(letters[opening - 1], [_COMMA, _NEWLINE, _QUOTE]).all()
+        or not np.isin(letters[closing + 1], [_COMMA, _NEWLINE, _RETURN, _QUOTE]).all()
+        or np.any((letters[opening + 1] == _SPACE) & (letters[opening - 1] != _QUOTE))
+    ):
+        return None
+    following = np.searchsorted(ends, opening)
+    if np.all(ends[following] > closing):
+        return ends
+    return ends[np.searchsorted(quotes, ends) % 2 == 0]
+
+
+def _unwrapped(cell: str) -> str:
+    return cell[1:-1].replace('""', '"') if cell.startswith('"') else cell.lstrip(" ")

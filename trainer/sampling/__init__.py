@@ -1,0 +1,5 @@
+"""Streaming selection of a small training set from a table too large for memory (Subbotin 2015)."""
+
+from .method import Sample, select_sample
+
+__all__ = ["Sample", "select_sample"]

@@ -23,7 +23,7 @@ from sklearn.preprocessing import MinMaxScaler
 from suite import MANY_CLASS, TWO_CLASS, as_numbers, data_folder, folds, print_table, read
 
 from rulestand.codegen import compile_rules
-from rulestand.runtime.columns import blocks
+from rulestand.runtime.blocks import blocks
 from rulestand.targets import load_profile
 from rulestand.targets.images import read_image
 from rulestand.targets.machines import Job, controller_for

@@ -12,6 +12,8 @@ _METHODS = ("auto", "negative-selection", "scorecard", "fuzzy", "info-extreme", 
 _SYNTHESES = "structural-parametric (the default), parametric, structural or simplification"
 _VARIANTS = "grouping (the default), clustering, fixed-part, classic or islands"
 _DERIVED = "the most products, ratios and differences of two readings (default: 4)"
+_SPECTRUM = "learn bands of the numbered columns that start so (repeatable)"
+_LAGS = "offer N earlier readings; the rows are in order of time, and --group marks runs"
 _BUDGETS = (
     ("--max-flash", "flash_bytes", "bytes of flash"),
     ("--max-ram", "ram_bytes", "bytes of static RAM"),
@@ -117,7 +119,8 @@ def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
     add("--max-escape", type=_share, metavar="RATE", help="the share of bad parts that may pass")
     add("--costs", type=_costs, metavar="ESCAPE,REJECT", help="what each kind of error costs")
     add("--max-flash", dest="flash_bytes", type=int, metavar="N", help="bytes allowed on --target")
-    add("--jobs", type=int, default=1, metavar="N", help="processes; -1 is one for each core")
+    add("--spectrum", action="append", default=[], metavar="PREFIX", help=_SPECTRUM)
+    add("--lags", type=int, default=0, metavar="N", help=_LAGS)
     add("--synthesis", help=f"for network: {_SYNTHESES}")
     add("--shrink", default="histogram", help="histogram (the default), or random as in the paper")
     add("--name", help="the model's name (default: from the table's file name)")
@@ -136,6 +139,8 @@ def _learning(parser: ArgumentParser) -> None:
     add("--max-inputs", type=int, metavar="N", help="select at most this many columns")
     add("--generations", type=int, metavar="N", help="run each evolutionary search this long")
     add("--time-limit", type=float, metavar="SECONDS", help="for auto and the searches together")
+    add("--jobs", type=int, default=1, metavar="N", help="processes; -1 is one for each core")
+    add("--scheduler", metavar="ADDRESS", help="run the fits on this Dask cluster")
     add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
 
 

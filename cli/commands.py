@@ -4,7 +4,9 @@ import json
 import shutil
 import sys
 from argparse import Namespace
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -56,7 +58,7 @@ def select(arguments: Namespace) -> int:
     from ..workflows.selecting import select_columns
 
     task, settings = _task_and_settings(vars(arguments))
-    with _announcing(task):
+    with _learning(task, arguments):
         facts = select_columns(task, settings, arguments.cost)
     _report(arguments, facts, reports.selection(facts))
     return INTERRUPTED if facts["interrupted"] else 0
@@ -99,12 +101,13 @@ def compile_(arguments: Namespace) -> int:
 
 
 def verify(arguments: Namespace) -> int:
-    from ..runtime.tables import read_table, require_columns
+    from ..runtime.tables import read_table
+    from ..workflows.judging import require_inputs
 
     rules, table = parse_file(arguments.rules), None
     if arguments.data:
         table = read_table(arguments.data)
-        require_columns(table, [item.column for item in rules.inputs], arguments.data)
+        require_inputs(rules, table, arguments.data)
     result = _verify(arguments, rules, arguments.folder, table, not arguments.ignore_hashes)
     _report(arguments, result.as_json(), reports.verification(result))
     return 0 if result.ok else FAILED_CHECK
@@ -153,7 +156,7 @@ def _train(arguments: Namespace, rule_file: Path) -> "Training":
 
     task, settings = _task_and_settings(vars(arguments) | {"name": _model_name(arguments)})
     check_replaceable(rule_file, task.data, arguments.force)
-    with _announcing(task):
+    with _learning(task, arguments):
         result = training.train(task, settings, _flash_limit(arguments))
     # Again, since an editor may have saved the file in the meantime.
     check_replaceable(rule_file, task.data, arguments.force)
@@ -180,11 +183,15 @@ def _task_and_settings(options: dict[str, Any]) -> tuple["Task", "Settings"]:
     return Task(**given(Task)), Settings(**given(Settings), verbose=sys.stderr.isatty())
 
 
-def _announcing(task: "Task") -> AbstractContextManager[object]:
+@contextmanager
+def _learning(task: "Task", arguments: Namespace) -> Iterator[None]:
     from ..trainer.kernels import announcing_compilation
+    from ..trainer.parallel import on_cluster
 
     _progress(f"Learning from {task.data}")
-    return announcing_compilation(lambda: _progress("Compiling the learner; only a first run does"))
+    announce = partial(_progress, "Compiling the learner; only a first run does")
+    with announcing_compilation(announce), on_cluster(arguments.scheduler):
+        yield
 
 
 def _save(arguments: Namespace, training: "Training", rule_file: Path) -> int:

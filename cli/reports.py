@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _ARTIFACT_NAMES = {"c": "C", "python": "Python", "onnx": "ONNX"}
 _MOST_UNREACHED = 10
 _NOT_MEASURED = "The run was interrupted, so nothing was measured on held-out rows."
-_DEPENDENT = "The bounds assume independent parts; if a group's rows are alike, they are too tight."
+_DEPENDENT = "The bounds assume independent parts; if {} rows are alike, they are too tight."
 
 
 def training(result: "Training") -> str:
@@ -32,11 +32,13 @@ def training(result: "Training") -> str:
         unit = "row" if figures["groups"] is None else "group"
         which = f"each {unit}" if figures["folds"] > 1 else f"a fifth of the {unit}s"
         how = f"with {which} judged by rules learned without it"
+        if figures["forward"]:
+            how = "the later ones, each judged by rules learned from earlier rows"
         lines += _figures(figures, f"held-out rows, {how}")
         lines += _cost(figures, result.settings.costs)
         lines += _kept_apart(result.task.group, figures["groups"])
-        if figures["groups"] and figures.get("good") is not None:
-            lines.append(_DEPENDENT)
+        if (figures["groups"] or figures["forward"]) and figures.get("good") is not None:
+            lines.append(_DEPENDENT.format("neighbouring" if figures["forward"] else "a group's"))
     else:
         lines.append(_NOT_MEASURED)
     return _with_notes(lines, notes)

@@ -10,6 +10,7 @@ from .model import (
     Comparison,
     Condition,
     Count,
+    Excerpt,
     Expression,
     Input,
     Is,
@@ -48,7 +49,7 @@ def walk(node: Condition | Expression) -> Iterator[Condition | Expression]:
 
 
 def names_in(node: Condition | Expression) -> list[str]:
-    """The values that a condition or expression reads, each once, in order."""
+    """The values that it reads by name, each once, in order. Excerpts of inputs are not values."""
     return list(dict.fromkeys(part for part in walk(node) if isinstance(part, str)))
 
 
@@ -69,7 +70,8 @@ def count_conditions(rules: RuleSet) -> int:
 
 
 def _size(node: Condition | Expression) -> int:
-    return 1 if isinstance(node, str) or _is_test(node) else sum(map(_size, children(node)))
+    is_single = isinstance(node, str | Excerpt) or _is_test(node)
+    return 1 if is_single else sum(map(_size, children(node)))
 
 
 def single_tests(node: Condition | Expression) -> list[Comparison | Is | IsMissing]:

@@ -1,24 +1,31 @@
 """Turn the parse tree of one statement into model types."""
 
 import json
+from collections.abc import Mapping
 from itertools import pairwise
 from typing import Any, Self
 
 from lark import Token, Tree
 
 from .errors import Mistake
+from .formulas import BAND_FUNCTIONS
 from .model import (
+    MAX_HISTORY,
+    MAX_READINGS,
     Arithmetic,
+    Band,
     Call,
     Chain,
     Comparison,
     Count,
+    Element,
     Input,
     Is,
     IsMissing,
     Let,
     Negation,
     Outside,
+    Previous,
     Rule,
     Term,
     Weighted,
@@ -46,13 +53,13 @@ class Figure(float):
         return self
 
 
-def build(node: Tree | Token | None, base: int) -> Any:
-    """`base` is the statement's offset in the file."""
+def build(node: Tree | Token | None, base: int, lengths: Mapping[str, int]) -> Any:
+    """`base` is the statement's offset in the file, and `lengths` those of the arrays above it."""
     if node is None:
         return None
     if isinstance(node, Token):
         return _read_token(node, base + (node.start_pos or 0))
-    return _build_node(node.data, [build(child, base) for child in node.children])
+    return _build_node(node.data, [build(child, base, lengths) for child in node.children], lengths)
 
 
 def _read_token(token: Token, offset: int) -> Word | Figure:
@@ -72,7 +79,7 @@ def _read_token(token: Token, offset: int) -> Word | Figure:
     return Word(text).at(offset)
 
 
-def _build_node(kind: str, parts: list[Any]) -> Any:
+def _build_node(kind: str, parts: list[Any], lengths: Mapping[str, int]) -> Any:
     match kind, parts:
         case "number" | "signed", [sign, Figure() as figure]:
             return Figure(-figure if sign == "-" else figure).at(parts[0].offset)
@@ -80,6 +87,19 @@ def _build_node(kind: str, parts: list[Any]) -> Any:
             return Negation(operand) if sign == "-" else operand
         case "sum" | "product", [first, *rest]:
             return Arithmetic(first, _pairs(rest))
+        case "element", [name, index]:
+            return Element(name, _counted(index, "an index", 0))
+        case "slice", [name, start, stop]:
+            # It has no function until the call around it is built.
+            first = 0 if start is None else _counted(start, "an index", 0)
+            last = lengths.get(name, 0) if stop is None else _counted(stop, "an index", 0)
+            return Band("", name, first, last)
+        case "call", [function, Band("", name, start, stop)] if function in BAND_FUNCTIONS:
+            return Band(function, name, start, stop)
+        case "call", [function, str(name)] if function in BAND_FUNCTIONS and name in lengths:
+            return Band(function, name, 0, lengths[name])
+        case "call", ["previous", str(name), Figure() as steps]:
+            return Previous(name, _counted(steps, "the number of steps back", 1))
         case "call", [function, *arguments]:
             return Call(function, tuple(arguments))
         case "count", _:
@@ -104,8 +124,8 @@ def _build_node(kind: str, parts: list[Any]) -> Any:
             return tuple(parts)
         case "points", _:
             return tuple((verdict, _whole(points)) for verdict, points in _pairs(parts))
-        case "input", [name, *clauses]:
-            return _build_input(name, clauses)
+        case "input", [name, length, *clauses]:
+            return _build_input(name, length, clauses)
         case "let" | "output", [name, expression]:
             return Let(name, expression, kind == "output")
         case "term", [subject, label, shape, *corners]:
@@ -129,7 +149,13 @@ def _whole(points: Figure) -> int:
     return int(points)
 
 
-def _build_input(name: Word, clauses: list[tuple[Any, ...]]) -> Input:
+def _counted(figure: Figure, what: str, least: int, most: int = MAX_READINGS) -> int:
+    if not (figure.is_integer() and least <= figure <= most):
+        raise Mistake(f"{what} must be a whole number from {least} to {most:,}", figure)
+    return int(figure)
+
+
+def _build_input(name: Word, length: Figure | None, clauses: list[tuple[Any, ...]]) -> Input:
     given: dict[str, Any] = {}
     for keyword, *rest in clauses:
         if keyword in given:
@@ -143,4 +169,8 @@ def _build_input(name: Word, clauses: list[tuple[Any, ...]]) -> Input:
         categories=given.get("one", ()),
         optional="optional" in given,
         default=given.get("default"),
+        length=0 if length is None else _counted(length, "an array's length", 1),
+        history=_counted(given["history"], "a history", 1, MAX_HISTORY)
+        if "history" in given
+        else 0,
     )

@@ -6,18 +6,23 @@ from itertools import pairwise
 
 from .analysis import children, names_in
 from .errors import Mistake, listing, suggest
-from .formulas import FUNCTIONS, ONE_ARGUMENT, SHAPES
+from .formulas import BAND_FUNCTIONS, FUNCTIONS, ONE_ARGUMENT, SHAPES
 from .model import (
+    MAX_READINGS,
     UNDECIDED,
+    Band,
     Call,
     Comparison,
     Condition,
+    Element,
+    Excerpt,
     Expression,
     Input,
     Is,
     IsMissing,
     Junction,
     Outside,
+    Previous,
     Rule,
     RuleSet,
     Term,
@@ -39,6 +44,7 @@ class _Checker:
     def __init__(self, rules: RuleSet) -> None:
         self.rules = rules
         self.defined: set[str] = set()
+        self.inputs = {item.name: item for item in rules.inputs}
 
     def check(self) -> None:
         rules = self.rules
@@ -53,6 +59,8 @@ class _Checker:
             self.defined.add(value.name)
         if not rules.inputs:
             raise Mistake("the model reads nothing; add a line such as 'input torque'", rules.name)
+        if rules.run_column is not None and not rules.run_column.strip():
+            raise Mistake("name the column that marks a run", rules.run_column)
         for subject in dict.fromkeys(term.subject for term in rules.terms):
             _distinct("term", (term.label for term in rules.terms if term.subject == subject))
         for term in rules.terms:
@@ -68,6 +76,8 @@ class _Checker:
             raise Mistake("a category has no 'valid' range; remove it", item.valid[0])
         if item.valid:
             self.check_ascending(item.valid)
+        if item.length or item.history:
+            self.check_window(item)
         if item.default is None:
             return
         if item.optional:
@@ -82,6 +92,46 @@ class _Checker:
         self.check_number(item.default)
         if item.valid and not item.valid[0] <= item.default <= item.valid[1]:
             raise Mistake("the default is outside 'valid'; change one of them", item.default)
+
+    def check_window(self, item: Input) -> None:
+        kind = "an array" if item.length else "an input with a history"
+        if item.length and item.history:
+            raise Mistake("an array cannot have a history; remove it", item.name)
+        if item.categories:
+            raise Mistake(f"{kind} holds numbers, not categories", item.categories[0])
+        if item.optional or item.default is not None:
+            message = f"a gap in {kind} always leaves the part undecided"
+            clause = "optional" if item.optional else "default"
+            raise Mistake(f"{message}; remove {clause!r}", item.name)
+        if self.rules.span_of(item).stop > MAX_READINGS:
+            raise Mistake(f"the inputs hold more than {MAX_READINGS:,} readings in all", item.name)
+
+    def check_excerpt(self, excerpt: Excerpt) -> None:
+        name = excerpt.subject
+        self.check_defined(name)
+        item = self.inputs.get(name, Input(name, name))
+        if isinstance(excerpt, Previous):
+            if name not in self.inputs or item.length or item.categories:
+                raise Mistake("'previous' takes an input that is a single number", name)
+            if excerpt.steps > item.history:
+                kept = f"a history of {item.history}" if item.history else "no history"
+                raise Mistake(f"{name!r} has {kept}; give it 'history {excerpt.steps}'", name)
+            return
+        if not item.length:
+            raise Mistake(f"{name!r} is no array; declare one as in 'input {name}[64]'", name)
+        match excerpt:
+            case Element(_, index) if index >= item.length:
+                message = f"{name}[{index}] is out of range; its last element is {item.length - 1}"
+                raise Mistake(message, name)
+            case Band(_, _, start, stop) if max(start + 1, stop) > item.length:
+                message = f"the slice [{start}:{stop}] is out of range"
+                raise Mistake(f"{message}; the whole of {name!r} is [0:{item.length}]", name)
+            case Band(_, _, start, stop) if stop <= start:
+                message = f"the slice [{start}:{stop}] is empty"
+                raise Mistake(f"{message}; it ends before its second number, so raise that", name)
+            case Band(""):
+                message = f"a slice stands alone inside one of {listing(BAND_FUNCTIONS)}"
+                raise Mistake(message, name)
 
     def check_term(self, term: Term) -> None:
         self.check_numeric(term.subject)
@@ -166,10 +216,12 @@ class _Checker:
                 return self.check_numeric(node)
             case float():
                 return self.check_number(node)
+            case Band() | Element() | Previous():
+                return self.check_excerpt(node)
             case Is():
                 return self.check_labelled(node, fuzzy)
             case IsMissing(subject):
-                self.check_defined(subject)
+                self.check_single(subject)
                 if fuzzy:
                     message = "under 'decide strongest' a condition on a missing value drops out"
                     raise Mistake(message + "; remove this one", subject)
@@ -186,8 +238,13 @@ class _Checker:
                 raise Mistake(message + "; make this a rule of its own", names_in(parts[1])[0])
             case Weighted(_, weight):
                 self.check_fraction("weight", weight, allowed=fuzzy)
+            case Call("previous" as function):
+                raise Mistake("write an input and a count, as in previous(x, 1)", function)
+            case Call("sum" | "mean" as function):
+                message = f"{function!r} takes one slice of an array, as in {function}(x[0:8])"
+                raise Mistake(f"{message}; add single values with '+'", function)
             case Call(function, arguments):
-                _known("function", function, (*FUNCTIONS, "count"))
+                _known("function", function, (*FUNCTIONS, "count", "sum", "mean", "previous"))
                 if (function in ONE_ARGUMENT) != (len(arguments) == 1):
                     needed = "one value" if function in ONE_ARGUMENT else "two values or more"
                     raise Mistake(f"{function!r} takes {needed}", function)
@@ -197,7 +254,7 @@ class _Checker:
 
     def check_labelled(self, condition: Is, fuzzy: bool) -> None:
         subject, labels = condition.subject, condition.labels
-        self.check_defined(subject)
+        self.check_single(subject)
         if subject in self.rules.categories:
             _distinct("category", labels)
             for label in labels:
@@ -224,8 +281,14 @@ class _Checker:
         advice = suggest(name, known, "declare it with 'input' or 'let'")
         raise Mistake(f"unknown name {name!r}; {advice}", name)
 
-    def check_numeric(self, name: str) -> None:
+    def check_single(self, name: str) -> None:
         self.check_defined(name)
+        if name in self.inputs and (length := self.inputs[name].length):
+            example = f"let level = mean({name}[0:{length}])"
+            raise Mistake(f"{name!r} is an array; take a number from it, as in {example!r}", name)
+
+    def check_numeric(self, name: str) -> None:
+        self.check_single(name)
         if categories := self.rules.categories.get(name):
             message = f"{name!r} is a category, not a number; test it as in "
             raise Mistake(message + repr(f"{name} is {categories[0]}"), name)

@@ -53,6 +53,7 @@ ONE_ARGUMENT = {
     "tanh": tanh,
 }
 FUNCTIONS = (*ONE_ARGUMENT, "min", "max")
+BAND_FUNCTIONS = ("sum", "mean", "min", "max")
 
 # For each shape, which corners bound its rising flank and which its falling one.
 SHAPES: dict[str, tuple[slice, slice]] = {

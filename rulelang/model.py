@@ -7,10 +7,12 @@ round it to the file's precision.
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, TypeAlias
 
 FORMAT_VERSION = 1
 UNDECIDED = "undecided"
+MAX_READINGS, MAX_HISTORY = 1_000_000, 1_000
 
 Precision: TypeAlias = Literal["float32", "float64"]
 Policy: TypeAlias = Literal["first", "score", "strongest"]
@@ -92,7 +94,30 @@ class Count:
     conditions: tuple[Condition, ...]
 
 
-Expression: TypeAlias = str | float | Arithmetic | Negation | Call | Count
+@dataclass(frozen=True)
+class Band:
+    """The sum, mean, min or max of an array from `start` up to, but not including, `stop`."""
+
+    function: str
+    subject: str
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True)
+class Element:
+    subject: str
+    index: int
+
+
+@dataclass(frozen=True)
+class Previous:
+    subject: str
+    steps: int
+
+
+Excerpt: TypeAlias = Band | Element | Previous
+Expression: TypeAlias = str | float | Arithmetic | Negation | Call | Count | Excerpt
 
 
 @dataclass(frozen=True)
@@ -104,6 +129,14 @@ class Input:
     categories: tuple[str, ...] = ()
     optional: bool = False
     default: str | float | None = None
+    length: int = 0
+    """An array's; its `column` is then what the names of its numbered columns start with."""
+    history: int = 0
+
+    @property
+    def width(self) -> int:
+        """The places that it takes in a row: its elements, or its reading and the earlier ones."""
+        return self.length or 1 + self.history
 
     @property
     def default_reading(self) -> float | None:
@@ -163,10 +196,35 @@ class RuleSet:
     terms: tuple[Term, ...] = ()
     precision: Precision = "float32"
     comments: tuple[Comment, ...] = field(default=(), repr=False)
+    run_column: str | None = None
+    """Where this column changes, the history starts afresh."""
 
     @cached_property
     def inputs(self) -> tuple[Input, ...]:
         return tuple(value for value in self.values if isinstance(value, Input))
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        """Where each input starts in a row."""
+        starts = accumulate((item.width for item in self.inputs), initial=0)
+        return {item.name: start for item, start in zip(self.inputs, starts, strict=False)}
+
+    @cached_property
+    def width(self) -> int:
+        return sum(item.width for item in self.inputs)
+
+    @cached_property
+    def history(self) -> int:
+        """The longest of any input."""
+        return max((item.history for item in self.inputs), default=0)
+
+    @cached_property
+    def present_width(self) -> int:
+        """Of a row without its earlier readings."""
+        return self.width - sum(item.history for item in self.inputs)
+
+    def span_of(self, item: Input) -> range:
+        return range(self.positions[item.name], self.positions[item.name] + item.width)
 
     @cached_property
     def lets(self) -> tuple[Let, ...]:

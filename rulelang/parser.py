@@ -80,13 +80,16 @@ def _assemble(text: str) -> RuleSet:
     settings: dict[str, Any] = {}
     items: list[Input | Let | Term | Rule] = []
     comments: list[Comment] = []
+    lengths: dict[str, int] = {}
     for start, end, above, behind in split_statements(text):
         source = text[start:end]
         if not settings and not source.startswith("rulestand"):
             raise Mistake(f"a rule file starts with the line 'rulestand {FORMAT_VERSION}'", start)
         anchor = "end"
         if source:
-            content = build(_parse_statement(source, start), start)
+            content = build(_parse_statement(source, start), start, lengths)
+            if isinstance(content, Input) and content.length:
+                lengths[content.name] = content.length
             if isinstance(content, Input | Let | Term | Rule):
                 items.append(content)
                 anchor = anchor_of(content)
@@ -110,6 +113,7 @@ def _assemble(text: str) -> RuleSet:
         precision=settings.get("precision", "float32"),
         # Sorted, since the printer may put the statements themselves in another order.
         comments=tuple(sorted(comments, key=lambda comment: comment.anchor)),
+        run_column=settings.get("run"),
     )
 
 

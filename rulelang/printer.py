@@ -9,12 +9,14 @@ from typing import TypeAlias
 from .model import (
     FORMAT_VERSION,
     Arithmetic,
+    Band,
     Call,
     Chain,
     Comment,
     Comparison,
     Condition,
     Count,
+    Element,
     Expression,
     Input,
     Is,
@@ -23,6 +25,7 @@ from .model import (
     Let,
     Negation,
     Outside,
+    Previous,
     Rule,
     RuleSet,
     Term,
@@ -55,6 +58,7 @@ def _format_file(rules: RuleSet, layout: Callable[[Statement], str]) -> str:
         "rulestand": str(FORMAT_VERSION),
         "model": rules.name,
         "precision": rules.precision,
+        "run": None if rules.run_column is None else f"from {quote(rules.run_column)}",
         "verdicts": _labels(rules.verdicts),
         "decide": rules.policy,
         "start": _points(rules.start),
@@ -74,7 +78,7 @@ def _format_file(rules: RuleSet, layout: Callable[[Statement], str]) -> str:
 
     sections = [
         lines("rulestand", "model", "precision"),
-        statements(rules.values),
+        lines("run") + statements(rules.values),
         statements(rules.terms),
         lines("verdicts", "decide", "start"),
         statements(rules.rules) + lines("otherwise"),
@@ -165,6 +169,12 @@ def format_expression(expression: Expression) -> str:
             return f"{function}({', '.join(map(format_expression, arguments))})"
         case Count(conditions):
             return f"count({', '.join(map(format_condition, conditions))})"
+        case Band(function, subject, start, stop):
+            return f"{function}({subject}[{start}:{stop}])"
+        case Element(subject, index):
+            return f"{subject}[{index}]"
+        case Previous(subject, steps):
+            return f"previous({subject}, {steps})"
         case Arithmetic():
             return " ".join(_terms(expression))
         case _:
@@ -182,7 +192,7 @@ def quote(text: str) -> str:
 
 
 def _format_input(item: Input) -> str:
-    words = ["input", item.name]
+    words = ["input", f"{item.name}[{item.length}]" if item.length else item.name]
     if item.column != item.name:
         words += ["from", quote(item.column)]
     if item.unit is not None:
@@ -191,6 +201,8 @@ def _format_input(item: Input) -> str:
         words += ["valid", " to ".join(map(format_number, item.valid))]
     if item.categories:
         words += ["one of", _labels(item.categories)]
+    if item.history:
+        words += ["history", str(item.history)]
     if item.optional:
         words.append("optional")
     if isinstance(item.default, str):

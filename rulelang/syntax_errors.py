@@ -59,7 +59,7 @@ def _advice(found: str, keywords: set[str], accepted: set[str], around: str) -> 
         return quote if "STRING" in accepted else "a name cannot start with a digit"
     if found in _HABITS and (found != "=" or "COMPARE" in accepted):
         return _HABITS[found]
-    if found in ("+", "-", "*", "/") and "COMPARE" in accepted:
+    if found in ("+", "-", "*", "/", "(", "[") and "COMPARE" in accepted:
         return "compute it with 'let' first, then compare that name"
     if match := closest(found, (word for word in keywords if word.isalpha())):
         return f"did you mean {match!r}?"

@@ -15,6 +15,9 @@ class Choosing(Algebra, Protocol):
 
     def is_whole(self, value: Any) -> Any: ...
 
+    def fold(self, function: str, lines: Any) -> Any:
+        """The "sum" from left to right, the "min" or the "max" of a slice of the readings."""
+
     def first_true(self, conditions: Sequence[Any]) -> Any:
         """The position of the first true condition, or their number if none is true."""
 
@@ -45,6 +48,10 @@ class OnColumns:
 
     def named(self, name: str, value: Any) -> Any:
         return value
+
+    def fold(self, function: str, lines: Any) -> Any:
+        # NumPy's own sum adds in pairs.
+        return lines.cumsum(axis=0)[-1].copy() if function == "sum" else getattr(lines, function)(0)
 
     def first_true(self, conditions: Sequence[Any]) -> Any:
         # Counting the leading falses has no branch per row, unlike np.select or argmax.

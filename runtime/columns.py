@@ -1,22 +1,35 @@
-"""Turn arrays, mappings and data frames into one numeric column per input."""
+"""The columns of arrays, mappings and data frames, as numbers."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 
-from ..rulelang import RuleSet, RulestandError
-from ..rulelang.errors import listing
-from .cells import match_keys, read_category, read_number
-
-BLOCK_ROWS = 1 << 15
-# Rows are turned into columns a few at a time, so that they stay in the processor's cache.
-_TRANSPOSE_BYTES = 1 << 15
+from ..rulelang import RulestandError
+from .cells import read_category, read_number
 
 
 class DataError(RulestandError):
     """A table that cannot be used as it is."""
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Puts a file's name before a complaint about what it holds."""
+    try:
+        yield
+    except DataError as error:
+        raise DataError(f"{place}: {error}") from None
+
+
+@contextmanager
+def as_data_errors(place: str = "") -> Iterator[None]:
+    """For the functions that generated Python shares, which know only ValueError."""
+    try:
+        yield
+    except ValueError as error:
+        raise DataError(f"{place}{error}") from None
 
 
 def is_numeric(cells: Any) -> bool:
@@ -66,71 +79,3 @@ def column_names(table: Any) -> list[Any] | None:
         if hasattr(table, attribute):
             return list(getattr(table, attribute))
     return list(table.keys()) if hasattr(table, "keys") else None
-
-
-def input_keys(rules: RuleSet, keys: Any) -> list[str]:
-    names = [item.name for item in rules.inputs]
-    try:
-        return match_keys(names, [item.column for item in rules.inputs], keys)
-    except ValueError as error:
-        raise DataError(f"{error}; there are {listing(keys)}") from None
-
-
-def blocks(rules: RuleSet, table: Any) -> Iterator[np.ndarray]:
-    """The table as blocks of shape (inputs, rows) in the model's precision; at least one."""
-    keys = column_names(table)
-    if keys is None:
-        matrix = _as_matrix(rules, table)
-        for start in range(0, max(len(matrix), 1), BLOCK_ROWS):
-            yield _transpose(matrix[start : start + BLOCK_ROWS], rules.precision)
-        return
-    columns = [as_cells(table[key]) for key in input_keys(rules, keys)]
-    count = _common_length(rules, columns)
-    for start in range(0, max(count, 1), BLOCK_ROWS):
-        block = np.empty((len(columns), min(BLOCK_ROWS, count - start)), rules.precision)
-        for item, column, readings in zip(rules.inputs, columns, block, strict=True):
-            cells = column[start : start + BLOCK_ROWS]
-            categories = item.categories
-            readings[:] = read_categories(cells, categories) if categories else read_numbers(cells)
-        yield block
-
-
-def _as_matrix(rules: RuleSet, table: Any) -> np.ndarray:
-    width = len(rules.inputs)
-    cells = as_cells(table)
-    matrix = cells if isinstance(cells, np.ndarray) else np.array(cells, dtype=object)
-    if matrix.shape == (0,):
-        return np.empty((0, width))
-    if matrix.ndim != 2 or matrix.shape[1] != width:
-        names = listing(item.name for item in rules.inputs)
-        raise DataError(f"expected rows of {width} values ({names}), not shape {matrix.shape}")
-    return matrix if is_numeric(matrix) else _read_matrix(rules, matrix)
-
-
-def _read_matrix(rules: RuleSet, matrix: np.ndarray) -> np.ndarray:
-    """In rows, a number in a category's place is its index whatever the other cells hold."""
-    numbers = np.column_stack([read_numbers(column) for column in matrix.T])
-    for item, column, readings in zip(rules.inputs, matrix.T, numbers.T, strict=True):
-        if item.categories:
-            is_text = np.array([isinstance(cell, str | bool) for cell in column.tolist()], bool)
-            readings[is_text] = read_categories(column[is_text], item.categories)
-    return numbers
-
-
-def _common_length(rules: RuleSet, columns: list[Any]) -> int:
-    for item, column in zip(rules.inputs, columns, strict=True):
-        if getattr(column, "ndim", 1) != 1:
-            message = f"{item.column!r} must be one column of readings"
-            raise DataError(message + "; for a single part, call decide()")
-        if len(column) != len(columns[0]):
-            first = f"{rules.inputs[0].column!r} has {len(columns[0])}"
-            raise DataError(f"{item.column!r} has {len(column)} rows, but {first}")
-    return len(columns[0])
-
-
-def _transpose(rows: np.ndarray, precision: str) -> np.ndarray:
-    block = np.empty(rows.shape[::-1], precision)
-    step = max(64, _TRANSPOSE_BYTES // (rows.shape[1] * rows.itemsize))
-    for start in range(0, len(rows), step):
-        block[:, start : start + step] = rows[start : start + step].T
-    return block

@@ -7,19 +7,22 @@ compiler, whose output is compared with this. A missing value is NaN, so `x != x
 """
 
 import operator
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import Any, NamedTuple, TypeAlias
 
 from ..rulelang import formulas
 from ..rulelang.analysis import names_in
+from ..rulelang.layout import checked_spans, span
 from ..rulelang.model import (
     Arithmetic,
+    Band,
     Call,
     Chain,
     Comparison,
     Condition,
     Count,
+    Element,
     Expression,
     Input,
     Is,
@@ -28,6 +31,7 @@ from ..rulelang.model import (
     Let,
     Negation,
     Outside,
+    Previous,
     Rule,
     RuleSet,
     spelled_out,
@@ -50,8 +54,16 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
     "or": operator.or_,
 }
 
-Values: TypeAlias = list[Any]
-Function: TypeAlias = Callable[[Values], Any]
+
+class Values(list[Any]):
+    """Every input and `let` so far, in the file's order. An array's place holds only a zero."""
+
+    __slots__ = ("readings",)
+    readings: Any
+    """The whole row, by position."""
+
+
+Function: TypeAlias = Callable[[list[Any]], Any]
 # Also takes a list, to which it adds a truth for each step: whether that step failed.
 Computation: TypeAlias = Callable[[Values, list[Any]], Any]
 
@@ -73,6 +85,7 @@ class Evaluator:
         self.slots = {value.name: slot for slot, value in enumerate(rules.values)}
         self.zero, self.one, self.nan = map(algebra.real, (0, 1, float("nan")))
         self.largest = algebra.real(LARGEST[rules.precision])
+        self._checked_spans = checked_spans(rules)
         self._steps = [
             self._input(value) if isinstance(value, Input) else self._let(value)
             for value in rules.values
@@ -86,30 +99,38 @@ class Evaluator:
         faults = [Ending(-1, fault=slot) for slot in range(len(rules.values))]
         self.endings = [*faults, *decisions, Ending(rules.verdict_index(rules.otherwise))]
 
-    def __call__(self, readings: Iterable[Any]) -> tuple[Any, list[Any]]:
+    def __call__(self, readings: Any) -> tuple[Any, list[Any]]:
         """The position in `endings` of the first that applies, and the scores or the output."""
         values, faults = self.values(readings)
         decisions, scores = self._decide(values)
         return self.algebra.first_true(faults + decisions), scores
 
-    def values(self, readings: Iterable[Any]) -> tuple[Values, list[Any]]:
+    def values(self, readings: Any) -> tuple[Values, list[Any]]:
         """Every input and `let` in the file's order, and whether each is at fault."""
-        values: Values = []
-        faults = []
-        unread = iter(readings)
+        values, faults = Values(), []
+        values.readings = readings
         for step in self._steps:
-            value, fault = step(values, unread)
+            value, fault = step(values)
             values.append(value)
             faults.append(fault)
         return values, faults
 
-    def _input(self, item: Input) -> Callable[..., tuple[Any, Any]]:
-        algebra = self.algebra
+    def _input(self, item: Input) -> Callable[[Values], tuple[Any, Any]]:
+        algebra, position = self.algebra, self.rules.positions[item.name]
         low, high = map(algebra.real, input_range(self.rules, item))
         default = None if item.default_reading is None else algebra.real(item.default_reading)
 
-        def read(_: Values, unread: Any) -> tuple[Any, Any]:
-            value = next(unread)
+        def read_window(values: Values) -> tuple[Any, Any]:
+            own = values.readings[position]
+            sound = (own == own) | (own != own)
+            for checked in self._checked_spans[item.name]:
+                lines = values.readings[checked.start : checked.stop]
+                least, greatest = algebra.fold("min", lines), algebra.fold("max", lines)
+                sound = sound & (least >= low) & (greatest <= high)
+            return self.zero if item.length else own, ~sound
+
+        def read(values: Values) -> tuple[Any, Any]:
+            value = values.readings[position]
             if default is not None:
                 value = algebra.select(value != value, default, value)
             sound = (value >= low) & (value <= high)
@@ -117,13 +138,13 @@ class Evaluator:
                 sound = sound & algebra.is_whole(value)
             return value, ~(sound | (value != value)) if item.optional else ~sound
 
-        return read
+        return read_window if item.length or item.history else read
 
-    def _let(self, let: Let) -> Callable[..., tuple[Any, Any]]:
+    def _let(self, let: Let) -> Callable[[Values], tuple[Any, Any]]:
         compute = self._expression(let.expression)
         never = self.zero > self.one
 
-        def derive(values: Values, _: Any) -> tuple[Any, Any]:
+        def derive(values: Values) -> tuple[Any, Any]:
             failures = [never]
             return compute(values, failures), reduce(operator.or_, failures)
 
@@ -150,9 +171,27 @@ class Evaluator:
                 return lambda values, _: algebra.select(
                     known(values), reduce(operator.add, [f(values) for f in degrees]), self.nan
                 )
+            case Band():
+                return self._band(expression)
+            case Element() | Previous():
+                (position,) = span(self.rules, expression)
+                return lambda values, _: values.readings[position]
             case _:
                 read = self._operand(expression)
                 return lambda values, _: read(values)
+
+    def _band(self, band: Band) -> Computation:
+        read, function = span(self.rules, band), band.function
+        count = self.algebra.real(len(read))
+
+        def compute(values: Values, failures: list[Any]) -> Any:
+            lines = values.readings[read.start : read.stop]
+            result = self.algebra.fold("sum" if function == "mean" else function, lines)
+            # A sum that has overflowed never comes back.
+            failures.append(~(abs(result) <= self.largest))
+            return result / count if function == "mean" else result
+
+        return compute
 
     def _arithmetic(self, expression: Arithmetic) -> Computation:
         first = self._expression(expression.first)
@@ -235,7 +274,7 @@ class Evaluator:
             for rule in rules.rules
         ]
 
-        def decide(values: Values) -> tuple[list[Any], list[Any]]:
+        def decide(values: list[Any]) -> tuple[list[Any], list[Any]]:
             totals = start.copy()
             for truth, award in zip(truths, awards, strict=True):
                 fires = truth(values)
@@ -252,7 +291,7 @@ class Evaluator:
         order = rules.tie_order()
         endings = [self._ending(index) for index in order]
 
-        def decide(values: Values) -> tuple[list[Any], list[Any]]:
+        def decide(values: list[Any]) -> tuple[list[Any], list[Any]]:
             results = [rule_strengths[index](values) for index in order]
             scores = [self.zero] * (len(rules.verdicts) + 1)  # The last is for "undecided".
             for ending, (_, strength) in zip(endings, results, strict=True):
@@ -272,7 +311,7 @@ class Evaluator:
         all_weights = reduce(operator.add, [weight for _, _, weight in parts])
         certainty = algebra.real(1 if rule.certainty is None else rule.certainty)
 
-        def strength(values: Values) -> tuple[Any, Any]:
+        def strength(values: list[Any]) -> tuple[Any, Any]:
             least, known_weights = self.one, self.zero
             for known, degree, weight in parts:
                 is_known = known(values)

@@ -8,13 +8,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..rulelang import UNDECIDED, RuleSet, parse_file
+from ..rulelang.layout import checked_spans, position_name
 from ..rulelang.model import Input, Let
 from ..rulelang.numbers import format_number
 from ..rulelang.printer import format_statement
 from .algebra import OnColumns, OnScalars
+from .blocks import blocks, input_keys
 from .cells import read_category, read_number
-from .columns import DataError, blocks, input_keys
-from .evaluator import Evaluator
+from .columns import DataError, as_data_errors
+from .evaluator import Evaluator, input_range
+from .history import History
+from .windows import read_window, window_cells, with_arrays
 
 
 class Decision(NamedTuple):
@@ -58,6 +62,8 @@ class Model:
             for item in rules.inputs
         ]
         self._columns = [str(item.column) for item in rules.inputs]
+        self._arrays = [(item.column, item.length) for item in rules.inputs if item.length]
+        self._has_windows = bool(self._arrays or rules.history)
         self._rule_texts: dict[int, str] = {}
 
     def __reduce__(self) -> tuple[type, tuple[RuleSet]]:
@@ -67,21 +73,24 @@ class Model:
         return f"<rulestand model {self.rules.name}>"
 
     @np.errstate(all="ignore")
-    def predict(self, table: Any) -> np.ndarray:
+    def predict(self, table: Any, state: History | None = None) -> np.ndarray:
         """Each row's verdict by name, or its output for a regression model.
 
         `table` is a data frame or a mapping of columns, matched by name, or an array of rows in
         input order. In rows, a category is its name as text or its index as a number.
+
+        Where inputs have a history the rows are read in order, after those that `state` has seen.
         """
         if self.rules.output:
-            return self.evaluate(table).scores[:, 0]
-        endings = [self._on_columns(block)[0] for block in blocks(self.rules, table)]
+            return self.evaluate(table, state).scores[:, 0]
+        endings = [self._on_columns(block)[0] for block in blocks(self.rules, table, state)]
         return self._verdict_by_ending.take(np.concatenate(endings))
 
     @np.errstate(all="ignore")
-    def evaluate(self, table: Any) -> Results:
+    def evaluate(self, table: Any, state: History | None = None) -> Results:
         """Everything that is known about each row of a table like that of `predict`."""
-        endings, scores = zip(*map(self._evaluate_block, blocks(self.rules, table)), strict=True)
+        results = map(self._evaluate_block, blocks(self.rules, table, state))
+        endings, scores = zip(*results, strict=True)
         verdict, rule, fault = self._endings.take(np.concatenate(endings), axis=1)
         all_scores = np.concatenate(scores)
         all_scores[fault >= 0] = self._score_on_fault
@@ -96,24 +105,71 @@ class Model:
 
     @np.errstate(all="ignore")
     def decide(self, part: Mapping[str, Any]) -> Decision:
-        """Judge one part, given its readings by column or input name. None is a missing one."""
-        rules = self.rules
-        keys = self._columns
+        """Judge one part, given its readings by column or input name. None is a missing one.
+
+        An array is a sequence, and so is a reading with its earlier ones, newest first.
+        """
+        return self._decide(self._cells(part))
+
+    def reset(self, state: History | None = None) -> History:
+        """An empty history: a new one, or `state` once it is cleared."""
+        state = state or History()
+        state.earlier, state.run = {}, None
+        return state
+
+    @np.errstate(all="ignore")
+    def step(self, state: History, part: Mapping[str, Any]) -> Decision:
+        """Judge the next readings after those in `state`, and add them to it.
+
+        If `part` has the column that marks a run, a change in it resets the history first.
+        """
+        earlier, state.earlier = state.earlier, {}  # A step that fails is a gap.
+        cells, marker = self._cells(part), self.rules.run_column
+        if marker in part and state.run_starts([part[str(marker)]])[0]:
+            earlier = {}
+        kept = {}
+        for index, item in enumerate(self.rules.inputs):
+            if item.history:
+                cells[index] = [cells[index], *earlier.get(item.name, ())]
+                kept[item.name] = list(map(read_number, cells[index][: item.history]))
+        decision = self._decide(cells)
+        state.earlier = kept
+        return decision
+
+    def _cells(self, part: Mapping[str, Any]) -> list[Any]:
         if not hasattr(part, "keys"):
             raise DataError("decide() takes readings by name; for rows of values, call predict()")
+        if self._arrays:
+            with as_data_errors():
+                part = with_arrays(part, self._arrays)
+        keys = self._columns
         if not all(map(part.__contains__, keys)):
-            keys = input_keys(rules, list(part.keys()))
-        readings = [
-            read_category(part[key], indices) if indices else read_number(part[key])
-            for key, indices in zip(keys, self._category_indices, strict=True)
+            keys = input_keys(self.rules, list(part.keys()))
+        return [part[key] for key in keys]
+
+    def _readings(self, cells: list[Any]) -> np.ndarray:
+        rules = self.rules
+        readings: list[Any] = [
+            read_category(cell, indices) if indices else read_number(cell)
+            for cell, indices in zip(cells, self._category_indices, strict=True)
         ]
-        ending, scores = self._on_scalars(np.array(readings, rules.precision))
+        if not self._has_windows:
+            return np.array(readings, rules.precision)
+        for index, (item, cell) in enumerate(zip(rules.inputs, cells, strict=True)):
+            if type(cell) is np.ndarray and cell.dtype.kind == "f" and cell.shape == (item.width,):
+                readings[index] = cell
+            elif item.length or item.history:
+                with as_data_errors():
+                    readings[index] = read_window(item.name, cell, item.length, item.history)
+        return np.hstack(readings, dtype=rules.precision)
+
+    def _decide(self, cells: list[Any]) -> Decision:
+        rules, readings = self.rules, self._readings(cells)
+        ending, scores = self._on_scalars(readings)
         verdict, rule, fault = self._on_scalars.endings[ending]
         scores = [score.item() if fault < 0 else self._score_on_fault for score in scores]
         if fault >= 0:
-            value = rules.values[fault]
-            cell = part[keys[rules.inputs.index(value)]] if isinstance(value, Input) else None
-            why = _describe_fault(value, cell)
+            why = _describe_fault(rules, rules.values[fault], cells, readings)
         else:
             why = self._describe_decision(rule)
         return Decision(
@@ -144,15 +200,23 @@ def score_type(rules: RuleSet) -> np.dtype:
     return np.dtype(np.int32 if rules.policy == "score" else rules.precision)
 
 
-def _describe_fault(value: Input | Let, cell: Any) -> str:
+def _describe_fault(rules: RuleSet, value: Input | Let, cells: list[Any], row: np.ndarray) -> str:
     if isinstance(value, Let):
         return f"a step in computing {value.name} is not finite"
+    name, cell, offset = value.name, cells[rules.inputs.index(value)], 0
+    if value.length or value.history:
+        low, high = np.array(input_range(rules, value), rules.precision)
+        checked = np.concatenate([np.array(span) for span in checked_spans(rules)[name]])
+        at = int(checked[np.argmin((row[checked] >= low) & (row[checked] <= high))])
+        name, offset = position_name(rules, at), at - rules.positions[name]
+        cell = window_cells(name, cell, value.length, value.history)[offset]
     number = read_number(cell)
     if math.isnan(number):
-        return f"{value.name} is missing"
+        is_earlier = value.history and offset
+        return f"{name} is missing" + ": the history has not filled" * bool(is_earlier)
     if value.categories:
-        return f"{value.name} is {str(cell)!r}, which is not a listed category"
+        return f"{name} is {str(cell)!r}, which is not a listed category"
     if value.valid and math.isfinite(number):
         low, high = map(format_number, value.valid)
-        return f"{value.name} is {format_number(number)}, outside its valid range {low} to {high}"
-    return f"{value.name} is {str(cell)!r}, which is not a finite number"
+        return f"{name} is {format_number(number)}, outside its valid range {low} to {high}"
+    return f"{name} is {str(cell)!r}, which is not a finite number"

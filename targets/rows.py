@@ -8,7 +8,7 @@ from ..codegen.samples import random_rows, with_neighbours
 from ..rulelang import RuleSet
 from ..rulelang.model import Input
 from ..runtime import Model
-from ..runtime.columns import blocks
+from ..runtime.blocks import blocks
 from ..runtime.evaluator import input_range
 from .boundaries import straddle
 from .witnesses import Witnesses, find_witnesses

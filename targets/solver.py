@@ -7,10 +7,10 @@ answer is only a lead: the caller puts it through the reference on real floats.
 import math
 import operator
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import partial, partialmethod
+from functools import partial, partialmethod, reduce
 from typing import Any
 
 import z3
@@ -101,6 +101,14 @@ class OnSymbols:
 
     def named(self, name: str, value: Symbol) -> Symbol:
         return value
+
+    def fold(self, function: str, lines: Sequence[Symbol]) -> Symbol:
+        """One symbol stands for a whole stretch of an array."""
+        times = Counter(map(id, lines))
+        distinct = {id(line): line for line in lines}.values()
+        if function == "sum":
+            return reduce(operator.add, (line * self.real(times[id(line)]) for line in distinct))
+        return reduce(self.minimum if function == "min" else self.maximum, distinct)
 
     def first_true(self, conditions: Sequence[Any]) -> Sequence[Any]:
         """Left as it is: `_only_first` turns it into truths, which z3 is quickest with."""

@@ -5,7 +5,7 @@ import pytest
 from support import CASES, assert_everywhere, case, case_rows, compiled, import_file
 
 from rulestand.runtime import Model
-from rulestand.runtime.columns import blocks
+from rulestand.runtime.blocks import blocks
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -13,9 +13,10 @@ from ..rulelang import UNDECIDED, RuleSet, parse_file
 from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.cells import label_text
+from .arrays import gather_arrays
 from .estimators import Columns, RuleEstimator, encode_labels
 from .fuzzy import require_fuzzy
-from .interface import as_old_verdicts, features_like, sound_rows
+from .interface import as_old_verdicts, features_like, sound_rows, with_old_history
 from .labels import Labels, rank_labels
 from .leaks import leak_notes
 from .learning import learn, tune
@@ -49,6 +50,11 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         The columns of an array are called x0, x1 and so on.
     use : column names, optional
         Learn from these even if they look like row counters, serial numbers or timestamps.
+    spectrum : str or several, optional
+        What the names of an array's numbered columns start with. Its bands are learned.
+    lags : int
+        How many earlier readings are offered. The rows are then in order of time, and `groups`
+        marks the runs, in `predict` too.
     undecided_label : label, optional
         Predicted for an undecided row. By default "undecided", or a number that is no class.
     shrink : "histogram" or "random"
@@ -102,6 +108,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         one_class: bool = False,
         optional: Collection[str] | None = None,
         use: Collection[str] | None = None,
+        spectrum: Collection[str] | None = None,
+        lags: int = 0,
         undecided_label: Any = None,
         shrink: str = "histogram",
         generality: str = "mean",
@@ -127,6 +135,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         self.one_class = one_class
         self.optional = optional
         self.use = use
+        self.spectrum = spectrum
+        self.lags = lags
         self.undecided_label = undecided_label
         self.shrink = shrink
         self.generality = generality
@@ -163,31 +173,42 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         settings = self._settings(order=order, costs=costs, jobs=jobs)
         settings.require_good(self.good is not None and y is not None)
         labels, label_of = self._read_labels(y, rows)
-        labels, notes = labels.grouped_by(groups)
         if self.start_from is None:
-            features, column_notes = self._features(columns, labels)
-            learned, notes = learn(features, labels, settings), column_notes + notes
+            features, labels, notes = self._material(columns, labels, groups)
+            learned = learn(features, labels, settings)
         else:
-            learned = self._tune(self.start_from, columns, labels, settings)
+            learned, notes = self._tune(columns, labels, groups, settings)
         self._name_verdicts(learned.rules.verdicts, label_of)
         self._keep(learned, notes)
         return self
 
-    def _tune(self, source: Any, columns: Columns, labels: Labels, settings: Settings) -> Proposal:
+    def _tune(
+        self, columns: Columns, labels: Labels, groups: Any, settings: Settings
+    ) -> tuple[Proposal, list[str]]:
+        source: Any = self.start_from
         old = source if isinstance(source, RuleSet) else parse_file(source)
         require_fuzzy(old, "start_from")
         if self.optional:
             raise DataError("with start_from, declare the optional inputs in its rules")
+        if self.spectrum or self.lags:
+            raise DataError("with start_from, declare arrays and histories in its rules")
+        labels, group_notes = labels.grouped_by(groups)
+        gather_arrays(columns, {item.column: item.length for item in old.inputs if item.length}, ())
+        if old.run_column is not None and groups is not None:
+            columns[old.run_column] = groups
+        columns = with_old_history(old, columns)
+        if old.history:
+            labels = labels._replace(times=np.arange(len(labels.classes)))
         labels = labels._replace(verdicts=tuple(as_old_verdicts(old, list(labels.verdicts))))
         sound, notes = sound_rows(old, columns)
         features = [replace(f, values=f.values[sound]) for f in features_like(old, columns)]
         labels = labels.rows(sound)
         tuned = tune(features, labels, settings, old)
-        return tuned._replace(notes=[*leak_notes(features, labels), *notes, *tuned.notes])
+        return tuned, [*group_notes, *leak_notes(features, labels), *notes]
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, groups: Any = None) -> np.ndarray:
         """Each row's label. Named columns are matched by name, and only those in use are needed."""
-        verdicts = self._evaluate(X).verdict
+        verdicts = self._evaluate(X, groups).verdict
         labels = self._verdict_labels
         if (verdicts < 0).any():
             undecided = np.asarray([self.undecided_label_])

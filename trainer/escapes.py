@@ -26,7 +26,7 @@ _PLENTY = 20
 _GOOD_SHARE = 0.2
 
 
-class Split(NamedTuple):
+class _Aside(NamedTuple):
     held: np.ndarray
     """Whether each row is set aside. Groups stay whole."""
     witnesses: int
@@ -97,6 +97,7 @@ def under_bound(
         return bounded
     need = f"{needed:,} independent bad parts set aside and {facts['needed']:,} in all"
     have = "there are" if labels.groups is None else "the groups here are worth"
+    have = "the stretches of bad rows here are worth" if labels.goes_forward else have
     return without_promise(
         bounded, f"To show {_percent(max_escape)} takes {need}; {have} {available:,}."
     )
@@ -132,10 +133,16 @@ def _percent(share: float) -> str:
     return f"{100 * share:.6g}%"
 
 
-def _split(labels: Labels, max_escape: float, random: np.random.Generator) -> Split:
-    """A group's rows may all pass or fail together, so groups count by Kish's effective number."""
+def _split(labels: Labels, max_escape: float, random: np.random.Generator) -> _Aside:
+    """A group's rows may all pass or fail together, so groups count by Kish's effective number.
+
+    So may a stretch of bad rows in time. The last ones are set aside, with all that follows them.
+    """
     units = np.arange(len(labels.classes)) if labels.groups is None else labels.groups
     order = random.permutation(np.unique(units))
+    if labels.goes_forward:
+        units = np.cumsum(np.diff(labels.classes > 0, prepend=False))
+        order = np.unique(units)[::-1]
     bad_rows = np.bincount(units, labels.classes > 0)[order]
     flawed, sound, sizes = order[bad_rows > 0], order[bad_rows == 0], bad_rows[bad_rows > 0]
     worths = sizes.cumsum() ** 2 // (sizes**2).cumsum()
@@ -148,6 +155,8 @@ def _split(labels: Labels, max_escape: float, random: np.random.Generator) -> Sp
         sound[: int(_GOOD_SHARE * len(sound))],
     )
     held = np.isin(units, np.concatenate(aside))
+    if labels.goes_forward:
+        held = units >= aside[0].min(initial=len(units) + 1)
     if labels.classes[~held].all():
-        return Split(np.zeros_like(held), 0, available)
-    return Split(held, int(worths[count - 1]) if is_enough else 0, available)
+        return _Aside(np.zeros_like(held), 0, available)
+    return _Aside(held, int(worths[count - 1]) if is_enough else 0, available)

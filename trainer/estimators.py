@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,6 +18,7 @@ from ..runtime import DataError, Model
 from ..runtime.cells import is_blank
 from ..runtime.columns import as_cells, column_names, read_numbers
 from ..runtime.model import Results
+from .arrays import gather_arrays
 from .escapes import UNPROMISED
 from .evolution import INTERRUPTED
 from .features import Feature, read_features
@@ -24,6 +26,8 @@ from .identifiers import without_identifiers
 from .labels import Labels, number_labels
 from .leaks import leak_notes
 from .lessons import Proposal
+from .names import distinct
+from .series import check_lags, with_history
 from .settings import Settings
 
 Columns: TypeAlias = dict[str, Any]
@@ -76,9 +80,12 @@ class TableEstimator(BaseEstimator):
         numbered = [f"x{index}" for index in range(matrix.shape[1])]
         return dict(zip(getattr(self, "feature_names_in_", numbered), matrix.T, strict=True))
 
-    def _features(self, columns: Columns, labels: Labels) -> tuple[list[Feature], list[str]]:
+    def _features(
+        self, columns: Columns, labels: Labels, arrays: Collection[str] = ()
+    ) -> tuple[list[Feature], list[str]]:
         """Those to learn from, and what to tell the user about the columns."""
-        features = read_features(columns, _names(self.optional, "optional must be 'seen' or"))
+        optional = _names(self.optional, "optional must be 'seen' or")
+        features = read_features(columns, optional, arrays=arrays)
         use = _names(self.use, "use must be")
         if unknown := [name for name in use if name not in columns]:
             message = f"no column {listing(unknown)} to use"
@@ -136,6 +143,28 @@ def read_target(y: Any) -> Labels:
 class RuleEstimator(TableEstimator):
     """Predicts by evaluating the text that it learned."""
 
+    spectrum: Any
+    lags: Any
+
+    def _material(
+        self, columns: Columns, labels: Labels, groups: Any
+    ) -> tuple[list[Feature], Labels, list[str]]:
+        """What to learn from, and what to tell the user about it."""
+        check_lags(self.lags)
+        arrays = _names(self.spectrum, "spectrum must be")
+        gather_arrays(columns, dict.fromkeys(arrays, 0), ())
+        if self.lags:
+            labels = labels._replace(
+                times=np.arange(len(labels.classes)), run_column=_run_name(groups)
+            )
+        labels, group_notes = labels.grouped_by(groups)
+        features, notes = self._features(columns, labels, arrays)
+        if self.lags:
+            features, filled, history_notes = with_history(features, self.lags, groups)
+            features, labels = [feature.rows(filled) for feature in features], labels.rows(filled)
+            notes += history_notes
+        return features, labels, notes + group_notes
+
     def _keep(self, learned: Proposal, notes: list[str]) -> None:
         self.rules_, self.curves_ = learned.rules, dict(learned.curves)
         self.notes_ = [*notes, *learned.notes, *filter(None, [learned.flaw])]
@@ -147,6 +176,20 @@ class RuleEstimator(TableEstimator):
         for complaint in filter(None, [learned.flaw, *unpromised]):
             warnings.warn(complaint, ConvergenceWarning, stacklevel=3)
 
-    def _evaluate(self, X: Any) -> Results:
+    def _evaluate(self, X: Any, groups: Any) -> Results:
         check_is_fitted(self, "rules_")
-        return self._model.evaluate(self._columns(X, fitting=False))
+        columns, marker = self._columns(X, fitting=False), self.rules_.run_column
+        if groups is not None and self.rules_.history:
+            marker = distinct("groups", columns)
+            return Model(replace(self.rules_, run_column=marker)).evaluate(
+                columns | {marker: groups}
+            )
+        if marker is not None and marker not in columns:
+            message = f"the rules reset their history where {marker!r} changes"
+            raise DataError(f"{message}; give X that column, or pass groups=")
+        return self._model.evaluate(columns)
+
+
+def _run_name(groups: Any) -> str | None:
+    name = getattr(groups, "name", None)
+    return None if groups is None else name if isinstance(name, str) and name.strip() else "run"

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from ..rulelang.errors import listing
+from ..runtime.blocks import holds_rows
 from ..runtime.cells import is_blank, label_text, read_number
 from ..runtime.columns import DataError, as_cells, read_categories, read_numbers
 from .names import names_and_units
@@ -18,9 +19,25 @@ class Feature:
     name: str
     unit: str | None
     values: np.ndarray
-    """As the runtime reads them: NaN if missing, infinite if unreadable, a category's index."""
+    """As the runtime reads them: NaN if missing, infinite if unreadable, a category's index.
+
+    A window has a matrix: in each row an array, or a reading and its earlier ones, newest first.
+    """
     categories: tuple[str, ...] = ()
     optional: bool = False
+    is_array: bool = False
+
+    @property
+    def is_window(self) -> bool:
+        return self.values.ndim == 2
+
+    @property
+    def history(self) -> int:
+        return self.values.shape[1] - 1 if self.is_window and not self.is_array else 0
+
+    def present(self) -> Self:
+        """Without the earlier readings."""
+        return replace(self, values=self.values[:, 0]) if self.history else self
 
     def undecided_rows(self) -> np.ndarray:
         """The rows that a rule file with this input would leave undecided.
@@ -48,7 +65,10 @@ class Feature:
 
 
 def read_features(
-    columns: Mapping[str, Any], optional: Collection[str] = (), categories: Collection[str] = ()
+    columns: Mapping[str, Any],
+    optional: Collection[str] = (),
+    categories: Collection[str] = (),
+    arrays: Collection[str] = (),
 ) -> list[Feature]:
     """`optional` names columns that may be missing; "seen" stands for all those with gaps."""
     seen = "seen" in optional and "seen" not in columns
@@ -57,6 +77,13 @@ def read_features(
         raise DataError(f"{message}; the columns are {listing(columns, most=60)}")
     features = []
     for column, (name, unit) in zip(columns, names_and_units(list(columns)), strict=True):
+        if column in arrays:
+            if column in optional or column in categories:
+                raise DataError(f"the array {column!r} holds numbers, and cannot be optional")
+            features.append(Feature(column, name, unit, columns[column], is_array=True))
+            continue
+        if holds_rows(columns[column]):
+            raise DataError(f"{column!r} holds several readings in a row; name it as a spectrum")
         read = read_as_categories if column in categories else _read_column
         values, labels = read(columns[column])
         is_optional = column in optional or (seen and np.isnan(values).any())

@@ -22,9 +22,7 @@ def read_groups(
         raise DataError(f"{name} must hold one value for each of the {len(classes):,} rows")
     values = cells if is_numeric(cells) else read_as_categories(cells)[0]
     # Rows without a group might all be one part's, so they are one group: that cannot flatter.
-    distinct, groups = np.unique(values, return_inverse=True, equal_nan=True)
-    if len(distinct) < 2:
-        raise DataError(f"{name} puts all rows into one group, so none could be held out")
+    groups = np.unique(values, return_inverse=True, equal_nan=True)[1]
     notes = []
     if empty := np.isnan(values).sum():
         notes.append(f"Rows with a gap in {name} count as one group: {empty:,} of {len(groups):,}.")

@@ -70,10 +70,11 @@ def without_identifiers(
     grouped: bool,
 ) -> tuple[list[Feature], list[str]]:
     """The features to learn from, and a note on the others. `option` is how to give `use`."""
+    singles = [feature for feature in features if not feature.is_array]
     found = {
         feature.column: kind
-        for feature in features
-        if feature.column not in use and (kind := _kind(feature, columns[feature.column], features))
+        for feature in singles
+        if feature.column not in use and (kind := _kind(feature, columns[feature.column], singles))
     }
     if not found:
         return list(features), []

@@ -10,7 +10,7 @@ from ..rulelang import RuleSet
 from ..rulelang.errors import listing
 from ..rulelang.printer import anchor_of
 from ..runtime import DataError, Model
-from ..runtime.columns import blocks
+from ..runtime.blocks import blocks
 from .features import Feature
 from .labels import Labels
 
@@ -34,16 +34,27 @@ def sound_rows(old: RuleSet, table: Mapping[str, Any]) -> tuple[np.ndarray, list
 
 def features_like(old: RuleSet, table: Mapping[str, Any]) -> list[Feature]:
     """The inputs as the old rules read them."""
-    with np.errstate(over="ignore"):
-        readings = np.concatenate(list(blocks(old, table)), axis=1).astype(float)
-    features = []
-    for item, values in zip(old.inputs, readings, strict=True):
+    features, readings = [], windows_like(old, table)
+    for item in old.inputs:
+        values = readings[item.name] if item.length or item.history else readings[item.name][:, 0]
         if item.default_reading is not None:
             values[np.isnan(values)] = item.default_reading
-        features.append(
-            Feature(item.column, item.name, item.unit, values, item.categories, item.optional)
-        )
+        kind = item.categories, item.optional, bool(item.length)
+        features.append(Feature(item.column, item.name, item.unit, values, *kind))
     return features
+
+
+def windows_like(old: RuleSet, table: Mapping[str, Any]) -> dict[str, np.ndarray]:
+    """Each input by name, as a matrix of the rows and its positions."""
+    with np.errstate(over="ignore"):
+        readings = np.concatenate(list(blocks(old, table)), axis=1).astype(float, order="C")
+    return {item.name: readings[old.positions[item.name] :][: item.width].T for item in old.inputs}
+
+
+def with_old_history(old: RuleSet, table: Mapping[str, Any]) -> dict[str, Any]:
+    """Each row holds its earlier readings, so that any of the rows can be left out."""
+    earlier = windows_like(old, table) if old.history else {}
+    return {**table, **{item.column: earlier[item.name] for item in old.inputs if item.history}}
 
 
 def as_old_verdicts(old: RuleSet, labels: list[str]) -> list[str]:
@@ -77,6 +88,6 @@ def declared_like(new: RuleSet, old: RuleSet) -> RuleSet:
 
 def with_interface(new: RuleSet, old: RuleSet) -> RuleSet:
     """The new rules under the old declarations, and the comments on those."""
-    anchors = {"model", "verdicts", *map(anchor_of, old.inputs)}
+    anchors = {"model", "run", "verdicts", *map(anchor_of, old.inputs)}
     comments = new.comments + tuple(c for c in old.comments if c.anchor in anchors)
     return replace(new, values=old.inputs + new.lets, verdicts=old.verdicts, comments=comments)

@@ -11,9 +11,16 @@ from ..rulelang.errors import listing, suggest
 from ..runtime import DataError
 from ..runtime.cells import read_number
 from .groups import grouped_folds, read_groups
+from .series import forward_folds
 
 _BANDS = 8
 _MOST_NUMBERED_CLASSES = 20
+
+
+class Split(NamedTuple):
+    known: np.ndarray
+    """Whether each row is learned from."""
+    held: np.ndarray
 
 
 class Labels(NamedTuple):
@@ -28,6 +35,9 @@ class Labels(NamedTuple):
     """The column that they come from."""
     groups: np.ndarray | None = None
     """A number for each row. Rows with the same number stay on one side of every split."""
+    times: np.ndarray | None = None
+    """Where rows follow each other in time, each one's place. They are then never shuffled."""
+    run_column: str | None = None
 
     @property
     def class_count(self) -> int:
@@ -40,12 +50,21 @@ class Labels(NamedTuple):
             return len(self.classes)
         return int(np.count_nonzero(np.bincount(self.groups)))
 
+    @property
+    def goes_forward(self) -> bool:
+        """Whether splits follow time, for want of several runs to keep apart."""
+        return self.times is not None and (self.groups is None or self.group_count < 2)
+
     def grouped_by(self, column: Any, name: str = "groups") -> tuple["Labels", list[str]]:
         """With the groups in a column, if there is one, and what to tell the user about them."""
         if column is None:
             return self, []
         groups, notes = read_groups(column, self.classes, self.verdicts, name)
-        return self._replace(groups=groups), notes
+        if groups.any():
+            return self._replace(groups=groups), notes
+        if self.times is None:
+            raise DataError(f"{name} puts all rows into one group, so none could be held out")
+        return self, []
 
     def shuffled_within_classes(self, random: np.random.Generator) -> np.ndarray:
         """All rows, one class after another."""
@@ -56,14 +75,25 @@ class Labels(NamedTuple):
         """Each row's fold. Dealt out class by class, which also serves the smallest of classes.
 
         Groups stay whole, so the folds from `group_count` on are empty. Only where the rows are
-        all of one group, as a fold's may be, are they dealt out singly.
+        all of one group, as a fold's may be, are they dealt out singly. Forward in time,
+        the rows that are only learned from are fold `count`.
         """
+        if self.times is not None and self.goes_forward:
+            # A regression's bands need not all have been met.
+            return forward_folds(self.times, self.classes * bool(self.verdicts), count)
         if self.groups is not None and self.group_count > 1:
             return grouped_folds(self.groups, self.classes, count, random)
         dealt = self.shuffled_within_classes(random)
         fold_of = np.empty_like(dealt)
         fold_of[dealt] = np.arange(len(dealt)) % count
         return fold_of
+
+    def splits(self, count: int, random: np.random.Generator) -> list[Split]:
+        """For each fold that has rows."""
+        fold_of = self.folds(count, random)
+        folds = np.flatnonzero(np.bincount(fold_of)[:count])
+        is_known = np.greater if self.goes_forward else np.not_equal
+        return [Split(is_known(fold_of, fold), fold_of == fold) for fold in folds]
 
     def set_aside(self, count: int, random: np.random.Generator) -> np.ndarray:
         """One of `count` folds, but for the groups without which a class could not be learned."""
@@ -72,9 +102,8 @@ class Labels(NamedTuple):
         return held & ~np.isin(units, units[~np.isin(self.classes, self.classes[~held])])
 
     def rows(self, chosen: np.ndarray) -> "Labels":
-        numbers = None if self.numbers is None else self.numbers[chosen]
-        groups = None if self.groups is None else self.groups[chosen]
-        return self._replace(classes=self.classes[chosen], numbers=numbers, groups=groups)
+        by_row = {name: v for name, v in self._asdict().items() if isinstance(v, np.ndarray)}
+        return self._replace(**{name: values[chosen] for name, values in by_row.items()})
 
 
 def is_measured(labels: Collection[Any]) -> bool:

@@ -27,7 +27,7 @@ def leak_notes(features: Sequence[Feature], labels: Labels) -> list[str]:
     if len(labels.classes) < _FEWEST_ROWS or np.count_nonzero(sizes) < 2:
         return []
     found: dict[tuple[str, str], list[Feature]] = {}
-    for feature in features:
+    for feature in (feature.present() for feature in features if not feature.is_array):
         if finding := _finding(feature, labels, sizes):
             found.setdefault(finding, []).append(feature)
     return [

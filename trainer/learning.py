@@ -26,6 +26,7 @@ from .parallel import fitting
 from .selection import select
 from .settings import Settings
 from .strays import broken_sensor_notes
+from .windows import with_windows
 
 _LEARNED, _TUNED = "# Learned by", "# Tuned by gradient descent on"
 _GLANCE = 1_000
@@ -43,12 +44,14 @@ def learn(
     def finished(rules: RuleSet, remarks: Sequence[str] = ()) -> RuleSet:
         comments = tuple(Comment("rulestand", f"# {remark}") for remark in remarks)
         rules = replace(rules, comments=rules.comments + comments)
-        return _reread(with_interface(rules, like) if like else rules)
+        rules = with_interface(rules, like) if like else rules
+        return _reread(replace(rules, run_column=labels.run_column if rules.history else None))
 
     limit = flash and flash._replace(measure=lambda rules: flash.measure(finished(rules)))
 
     def attempt(settings: Settings) -> Proposal:
-        return _at_operating_point(_taught, features, labels, settings, like, limit)
+        learner = partial(with_windows, _taught)
+        return _at_operating_point(learner, features, labels, settings, like, limit)
 
     with fitting(), watching(settings.verbose, settings.searches) as watch:
         used, proposal = within_flash(attempt, settings, limit)

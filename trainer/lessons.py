@@ -174,7 +174,7 @@ def make_lesson(
     if like is None:
         # A regression's bands are no kinds of part, which might each have readings of their own.
         kinds = labels.classes * bool(labels.verdicts)
-        features = [without_strays(feature, kinds) for feature in features]
+        features = [f if f.is_window else without_strays(f, kinds) for f in features]
     weights = row_weights(labels.classes, settings.objective if labels.verdicts else "accuracy")
     if settings.costs and not labels.one_class:
         weights = _cost_weights(labels.classes > 0, settings.costs)

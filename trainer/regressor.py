@@ -24,6 +24,8 @@ class RuleRegressor(RegressorMixin, RuleEstimator):
         max_conditions: int = 40,
         optional: Collection[str] | None = None,
         use: Collection[str] | None = None,
+        spectrum: Collection[str] | None = None,
+        lags: int = 0,
         synthesis: str | None = None,
         max_inputs: int | None = None,
         generations: int | None = None,
@@ -36,6 +38,8 @@ class RuleRegressor(RegressorMixin, RuleEstimator):
         self.max_conditions = max_conditions
         self.optional = optional
         self.use = use
+        self.spectrum = spectrum
+        self.lags = lags
         self.synthesis = synthesis
         self.max_inputs = max_inputs
         self.generations = generations
@@ -48,11 +52,10 @@ class RuleRegressor(RegressorMixin, RuleEstimator):
         """`X` is an array, a data frame or a mapping of columns; text columns are categories."""
         columns, _ = self._start_fitting(X, y)
         settings = self._settings(task="regression")
-        labels, notes = read_target(y).grouped_by(groups)
-        features, column_notes = self._features(columns, labels)
-        self._keep(learn(features, labels, settings), column_notes + notes)
+        features, labels, notes = self._material(columns, read_target(y), groups)
+        self._keep(learn(features, labels, settings), notes)
         return self
 
-    def predict(self, X: Any) -> np.ndarray:
+    def predict(self, X: Any, groups: Any = None) -> np.ndarray:
         """Each row's number, or NaN where a sensor is broken."""
-        return self._evaluate(X).scores[:, 0].astype(float)
+        return self._evaluate(X, groups).scores[:, 0].astype(float)

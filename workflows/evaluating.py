@@ -13,9 +13,10 @@ from ..rulelang.model import Input
 from ..runtime import DataError, Model, Results
 from ..runtime.cells import read_number
 from ..runtime.columns import read_numbers
-from ..runtime.tables import read_chunks, require_columns
+from ..runtime.tables import read_chunks
 from ..trainer.features import read_as_categories
 from .figures import NumberFigures, VerdictFigures
+from .judging import require_inputs
 
 _MOST_OTHER_LABELS = 100
 
@@ -29,9 +30,11 @@ def evaluate_file(model: Model, data: Path, label: str, good: str | None) -> dic
     place = f"{data}: the label column {label!r}"
     tally = _Numbers() if rules.output else _Verdicts(rules.verdicts, good, place)
     rows, labelled, causes = 0, 0, Counter[tuple[int, int]]()
+    history = model.reset()
     for chunk in read_chunks(data):
-        require_columns(chunk, [label, *columns], data)
-        results = model.evaluate(chunk)
+        if not rows:
+            require_inputs(rules, chunk, data, [label])
+        results = model.evaluate(chunk, history)
         known = tally.add(chunk[label], results)
         rows, labelled = rows + len(known), labelled + int(known.sum())
         lost = known & (np.isnan(results.scores[:, 0]) if rules.output else results.verdict < 0)

@@ -12,7 +12,7 @@ from ..runtime import Model
 from ..runtime.tables import Table
 from ..trainer.evolution import watching
 from ..trainer.features import Feature
-from ..trainer.judging import as_classes
+from ..trainer.judging import as_classes, cells_read
 from ..trainer.labels import Labels
 from ..trainer.lessons import NothingToLearn, Proposal
 from ..trainer.parallel import in_parallel
@@ -29,9 +29,12 @@ class HeldOut:
     figures: Figures
     folds: int
     groups: int | None
+    forward: bool
+    """Whether the later rows were judged, each stretch by rules learned from those before it."""
 
     def as_json(self) -> dict[str, Any]:
-        return {"folds": self.folds, "groups": self.groups} | self.figures.as_json()
+        how = {"folds": self.folds, "groups": self.groups, "forward": self.forward}
+        return how | self.figures.as_json()
 
 
 def for_each_run(settings: Settings, labels: Labels) -> Settings:
@@ -41,6 +44,8 @@ def for_each_run(settings: Settings, labels: Labels) -> Settings:
 
 
 def _fold_count(labels: Labels) -> int:
+    if labels.goes_forward:
+        return FOLDS  # The last stretch alone may well hold no defect.
     rows, groups = len(labels.classes), labels.group_count
     return 1 if rows > _ROWS_FOR_ONE_FOLD and groups > _GROUPS_FOR_ONE_FOLD else min(FOLDS, groups)
 
@@ -49,20 +54,21 @@ def over_folds(
     labels: Labels,
     settings: Settings,
     judges: int,
-    predict: Callable[[np.ndarray], Any],
+    predict: Callable[[np.ndarray, np.ndarray], Any],
     good: str | None = None,
 ) -> list[HeldOut] | None:
-    """`predict` gives each judge's classes or numbers for the rows that it is to keep out.
+    """`predict` learns from some rows, and gives each judge's classes or numbers for others.
 
     `good` is the verdict that passes a part. The result is None if Ctrl-C came before the end.
     """
-    fold_of, folds = labels.folds(FOLDS, np.random.default_rng(settings.seed)), _fold_count(labels)
-    predicted = np.full((judges, len(fold_of)), -1 if labels.verdicts else np.nan)
+    splits = labels.splits(FOLDS, np.random.default_rng(settings.seed))[: _fold_count(labels)]
+    folds = len(splits)
+    predicted = np.full((judges, len(labels.classes)), -1 if labels.verdicts else np.nan)
 
     def judge(fold: int) -> Any:
         with watching(searches=False) as watch, suppress(NothingToLearn):
             watch.stage = f"Fold {fold + 1} of {folds}: "
-            return predict(fold_of == fold)
+            return predict(*splits[fold])
 
     with watching(searches=False) as watch:
         wanted = takewhile(lambda _: not watch.interrupted, range(folds))
@@ -70,11 +76,12 @@ def over_folds(
             in_parallel(judge, wanted, settings.jobs if folds > 1 else 1)
         ):
             if result is not None:
-                predicted[:, fold_of == fold] = result
-    judged = fold_of < folds
+                predicted[:, splits[fold].held] = result
+    judged = np.logical_or.reduce([split.held for split in splits])
     groups = None if labels.groups is None else labels.group_count
     scores = [_scored(labels.rows(judged), each[judged], good) for each in predicted]
-    return None if watch.interrupted else [HeldOut(each, folds, groups) for each in scores]
+    how = folds, groups, labels.goes_forward
+    return None if watch.interrupted else [HeldOut(each, *how) for each in scores]
 
 
 def _scored(labels: Labels, predicted: np.ndarray, good: str | None) -> Figures:
@@ -102,11 +109,12 @@ def cross_validate(
     # Rules with kept verdicts may give one that no row has, which is wrong and not undecided.
     scored = labels._replace(verdicts=tuple(dict.fromkeys([*labels.verdicts, *kept_verdicts])))
 
-    def predict(held: np.ndarray) -> np.ndarray:
-        if labels.one_class and labels.classes[~held].all():
+    def predict(known: np.ndarray, held: np.ndarray) -> np.ndarray:
+        if labels.one_class and labels.classes[known].all():
             raise NothingToLearn("every good part is held out")
-        rules = teach([f.rows(~held) for f in features], labels.rows(~held)).rules
-        results = Model(rules).evaluate({i.column: table[i.column][held] for i in rules.inputs})
+        rules = teach([f.rows(known) for f in features], labels.rows(known)).rules
+        cells = {name: column[held] for name, column in cells_read(rules, table).items()}
+        results = Model(rules).evaluate(cells)
         return results.scores[:, 0] if rules.output else as_classes(rules, results.verdict, scored)
 
     scores = over_folds(scored, settings, 1, predict, good)

@@ -10,6 +10,7 @@ import numpy as np
 from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.cells import read_number
+from ..runtime.columns import naming
 from ..runtime.tables import read_table
 from ..trainer.evolution import INTERRUPTED, remarks_on, watching
 from ..trainer.features import listed, with_gaps
@@ -19,7 +20,7 @@ from ..trainer.selection.prices import checked_prices
 from ..trainer.settings import Settings
 from ..trainer.strays import broken_sensor_notes
 from .held_out import for_each_run, over_folds
-from .tasks import Task, naming, read_task
+from .tasks import Task, read_task
 
 _SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 75, 100)
 
@@ -32,9 +33,9 @@ def select_columns(task: Task, settings: Settings, cost_file: Path | None) -> di
     lesson = make_lesson(features, labels, each_run)
     undecided = {feature.name: feature.undecided_rows() for feature in lesson.features}
 
-    def predict(held: np.ndarray) -> list[np.ndarray]:
-        others = [feature.rows(~held) for feature in features]
-        fold = select(make_lesson(others, labels.rows(~held), each_run), prices)
+    def predict(known: np.ndarray, held: np.ndarray) -> list[np.ndarray]:
+        others = [feature.rows(known) for feature in features]
+        fold = select(make_lesson(others, labels.rows(known), each_run), prices)
         fresh = fold.judge.read([feature.rows(held) for feature in lesson.features])
         predictions = []
         for bits in map(fold.best_within, sizes):

@@ -1,8 +1,7 @@
 """Read a measurement file as features and labels."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +10,21 @@ import numpy as np
 from ..rulelang import RuleSet, RulestandError
 from ..rulelang.errors import listing
 from ..runtime import DataError
-from ..runtime.columns import read_numbers
+from ..runtime.columns import naming, read_numbers
 from ..runtime.tables import Table, read_measurements, require_columns
+from ..trainer.arrays import gather_arrays
 from ..trainer.features import Feature, read_as_categories, read_features
 from ..trainer.identifiers import without_identifiers
-from ..trainer.interface import as_old_verdicts, features_like, labels_like, sound_rows
+from ..trainer.interface import (
+    as_old_verdicts,
+    features_like,
+    labels_like,
+    sound_rows,
+    with_old_history,
+)
 from ..trainer.labels import Labels, is_measured, number_labels, rank_labels
 from ..trainer.leaks import leak_notes
+from ..trainer.series import check_lags, with_history
 from ..trainer.strays import stray_numbers
 
 
@@ -34,26 +41,22 @@ class Task:
     use: Sequence[str] = ()
     optional: Sequence[str] = ()
     category: Sequence[str] = ()
+    spectrum: Sequence[str] = ()
+    lags: int = 0
     like: Path | None = None
     start_from: Path | None = None
 
 
 class Material(NamedTuple):
     labelled: Table
-    """The rows that are learned from. Its numeric columns are the features' own arrays."""
+    """The rows that are learned from. Its numeric columns are the features' own arrays.
+
+    An array is one matrix, and so is a column with its earlier readings.
+    """
     left_out: list[Table]
     features: list[Feature]
     labels: Labels
     notes: list[str]
-
-
-@contextmanager
-def naming(path: Path) -> Iterator[None]:
-    """Puts the file's name before a complaint about what it holds."""
-    try:
-        yield
-    except DataError as error:
-        raise DataError(f"{path}: {error}") from None
 
 
 def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Material:
@@ -62,24 +65,39 @@ def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Mater
         raise RulestandError("a regression needs --label, and has no --good or --one-class")
     _check_roles(task, old)
     inputs = old.inputs if old else ()
-    roles = [name for name in (task.label, task.group) if name is not None]
+    marker = old.run_column if old and old.history else task.group if task.lags else None
+    roles = [name for name in (task.label, task.group, marker) if name is not None]
     text = [*roles, *task.category, *(item.column for item in inputs if item.categories)]
     table = read_measurements(task.data, text)
-    named = [*roles, *task.ignore, *task.use, *task.category, *(item.column for item in inputs)]
-    require_columns(table, named, task.data)
+    named = [*roles, *task.ignore, *task.use, *task.category]
+    arrays = dict.fromkeys(task.spectrum, 0) | {i.column: i.length for i in inputs if i.length}
+    with naming(task.data):
+        gather_arrays(table, arrays, [*named, *task.optional])
+    require_columns(table, [*named, *(item.column for item in inputs)], task.data)
     left_out, notes = [], []
+    places = np.arange(len(next(iter(table.values()))))
 
     def keep(rows: np.ndarray) -> None:
         """One column at a time, so that the table is never held twice."""
+        nonlocal places
         if not rows.all():
+            places = places[rows]
             left_out.append({name: cells[~rows] for name, cells in table.items()})
             for name in table:
                 table[name] = table[name][rows]
 
     with naming(task.data):
-        if not len(next(iter(table.values()))):
+        if not len(places):
             raise DataError("the table is empty: it has a header but no rows")
+        features, column_notes = [], []
+        # Earlier readings come first, since a row that is left out still has its place in time.
+        if task.lags:
+            features, column_notes = _read_features(task, table, old)
+            features, filled, notes = with_history(features, task.lags, _column(table, marker))
+            table |= {feature.column: feature.values for feature in features if feature.history}
+            keep(filled)
         if old:
+            table = with_old_history(old, table)
             sound, notes = sound_rows(old, table)
             keep(sound)
         if kind == "regression":
@@ -88,14 +106,28 @@ def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Mater
             are_classes = bool(kind or old or task.good or task.label in task.category)
             known, labels, label_notes = _read_labels(task, table, old, are_classes)
         keep(known)
-        groups = None if task.group is None else table[task.group]
-        labels, group_notes = labels.grouped_by(groups, repr(task.group))
-        features, column_notes = _read_features(task, table, old)
+        if task.lags or (old and old.history):
+            labels = labels._replace(times=places, run_column=marker)
+        labels, group_notes = labels.grouped_by(_column(table, task.group), repr(task.group))
+        if task.lags:
+            features = [
+                replace(f, values=table[f.column]) if f.is_window else f.rows(places)
+                for f in features
+            ]
+        else:
+            features, column_notes = _read_features(task, table, old)
     notes = [*leak_notes(features, labels), *column_notes, *notes, *label_notes, *group_notes]
     return Material(table, left_out, features, labels, notes)
 
 
+def _column(table: Table, name: str | None) -> np.ndarray | None:
+    return None if name is None else table[name]
+
+
 def _check_roles(task: Task, old: RuleSet | None) -> None:
+    check_lags(task.lags)
+    if old and (task.spectrum or task.lags):
+        raise RulestandError("the old rules declare the arrays and histories; edit those instead")
     if task.group is not None and task.group == task.label:
         raise RulestandError(f"{task.group!r} cannot be both the label and the group")
     if old and any(item.column == task.group for item in old.inputs):
@@ -116,7 +148,7 @@ def _read_features(
     else:
         barred = (task.label, task.group, *task.ignore)
         columns = {name: table[name] for name in table if name not in barred}
-        features = read_features(columns, task.optional, task.category)
+        features = read_features(columns, task.optional, task.category, task.spectrum)
         use, grouped = [*task.use, *task.category], task.group is not None
         features, notes = without_identifiers(features, table, use, "--use", grouped)
     if not features:

@@ -12,10 +12,12 @@ import numpy as np
 
 from ..rulelang import RuleSet, RulestandError, count_conditions, parse_file
 from ..rulelang.errors import listing
+from ..runtime.columns import naming
 from ..runtime.tables import Table
 from ..trainer.escapes import without_promise
 from ..trainer.evolution import watching
 from ..trainer.fuzzy import require_fuzzy
+from ..trainer.judging import cells_read
 from ..trainer.labels import Labels
 from ..trainer.learning import learn, tune
 from ..trainer.lessons import FlashLimit, Proposal
@@ -23,7 +25,7 @@ from ..trainer.names import identifier
 from ..trainer.settings import Settings
 from .held_out import HeldOut, cross_validate, for_each_run
 from .records import record_path, text_hash
-from .tasks import Task, naming, read_task
+from .tasks import Task, read_task
 
 
 @dataclass(frozen=True)
@@ -96,8 +98,8 @@ def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Tr
     if labels.verdicts and task.label is not None and task.good is None and not old:
         notes.append(f"With no --good, rarer labels rank worse: {listing(labels.verdicts)}.")
     learned = learned._replace(notes=[*notes, *learned.notes])
-    columns = [item.column for item in learned.rules.inputs]
-    table = {name: np.concatenate([t[name] for t in (labelled, *left_out)]) for name in columns}
+    parts = [cells_read(learned.rules, rows) for rows in (labelled, *left_out)]
+    table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return Training(task, settings, table, learned, held_out)
 
 

@@ -15,6 +15,7 @@ from ..derived import Formula, paying_formulas
 from ..escapes import operating_step
 from ..flash import within_flash
 from ..judging import readings, wrong_rows
+from ..labels import Split
 from ..lessons import Lesson, NothingToLearn, Proposal
 from ..methods import learn_by_method
 from ..parallel import fitting, in_parallel
@@ -60,8 +61,7 @@ def _candidates(settings: Settings) -> list[Candidate]:
 def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> Race:
     """A fold that the deadline cuts short counts only if it is the first."""
     count = _FOLDS_IF_LARGE if len(lesson.weights) > _LARGE else _FOLDS
-    fold_of, candidates = lesson.labels.folds(count, lesson.random), _candidates(lesson.settings)
-    folds = [fold_of == fold for fold in np.unique(fold_of)]
+    splits, candidates = lesson.labels.splits(count, lesson.random), _candidates(lesson.settings)
 
     def in_time(some: list[Candidate]) -> Iterator[Candidate]:
         return takewhile(lambda _: perf_counter() < deadline, some)
@@ -71,12 +71,12 @@ def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> Race
             _size_for_flash(candidate, lesson, formulas)
         # Scorecards of different limits may have shrunk to the same.
         candidates = list({candidate.settings: candidate for candidate in candidates}.values())
-    race = Race(candidates, [lesson.weights[held] for held in folds])
-    for done, held in enumerate(folds):
+    race = Race(candidates, [lesson.weights[split.held] for split in splits])
+    for done, split in enumerate(splits):
         running = race.running
         if len(running) < 2:
             break
-        trial = partial(_trial, lesson, formulas, held)
+        trial = partial(_trial, lesson, formulas, split)
         entries = (candidate.settings for candidate in in_time(running))
         results = list(in_parallel(trial, entries, lesson.settings.jobs))
         if done and len(results) < len(running):
@@ -110,11 +110,11 @@ def _fit(lesson: Lesson, formulas: Sequence[Formula], settings: Settings) -> Pro
 
 
 def _trial(
-    lesson: Lesson, formulas: Sequence[Formula], held: np.ndarray, settings: Settings
+    lesson: Lesson, formulas: Sequence[Formula], split: Split, settings: Settings
 ) -> tuple[np.ndarray, int]:
     """Which held rows the rules from the other rows get wrong, and the size of those rules."""
-    known, labels = lesson.rows(~held), lesson.labels.rows(held)
-    features = [feature.sampled(held) for feature in lesson.features]
+    known, labels = lesson.rows(split.known), lesson.labels.rows(split.held)
+    features = [feature.sampled(split.held) for feature in lesson.features]
     with fitting():
         try:
             if known.labels.classes.min() == known.labels.classes.max():

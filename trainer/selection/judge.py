@@ -80,9 +80,11 @@ class Judge:
             np.ascontiguousarray(self.values[:, chosen].T),
             np.column_stack([shares, (targets[:, chosen] * shares).T]).astype(np.float32),
         )
-        if (sampled := labels.rows(rows)).groups is not None and sampled.group_count > 1:
-            self._groups = sampled.groups.astype(np.int32)
+        sampled = labels.rows(rows)
+        if sampled.goes_forward or (sampled.groups is not None and sampled.group_count > 1):
             fold_of = sampled.folds(_FOLDS, lesson.random)
+            # Neighbours in time are alike, so each stretch counts as a group.
+            self._groups = np.array(fold_of if sampled.goes_forward else sampled.groups, np.int32)
             for held in (np.flatnonzero(fold_of == fold) for fold in np.unique(fold_of)):
                 gram = self._known.gram - weighted[:, held] @ self.values[:, held].T
                 moments = self._known.moments - weighted[:, held] @ targets[:, held].T

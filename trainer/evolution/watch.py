@@ -54,6 +54,10 @@ def watching(progress: bool = False, searches: bool = True) -> Iterator[Watch]:
             raise cause if isinstance(cause, KeyboardInterrupt) else error from None
 
 
+def is_interrupted() -> bool:
+    return _current.get(Watch()).interrupted
+
+
 def _defer_interrupts(stack: ExitStack, watch: Watch) -> None:
     def note_interrupt(*_: object) -> None:
         if watch.interrupted:

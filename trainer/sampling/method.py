@@ -65,14 +65,14 @@ def select_sample(
     `ranges` gives the low and high end of each column that tells which rows are near each other.
     """
     ignore = [ignore] if isinstance(ignore, str) else ignore
-    _check_options(label, ranges or {}, ignore, max_rows, random_state)
+    check_options(label, ranges or {}, ignore, max_rows, random_state)
     classes, rows_before = Classes(label), None
     for_seeds, for_merging = np.random.default_rng(random_state).spawn(2)
     if ranges is None:
         if isinstance(chunks, Iterator):
             message = "an iterator can be read only once"
             raise RulestandError(f"{message}; give a function that makes it anew, or give ranges")
-        ranges, rows_before = find_ranges(chunks, label, ignore, classes, for_seeds)
+        ranges, rows_before = _find_ranges(chunks, label, ignore, classes, for_seeds)
     axis, prototypes, count = Axis(ranges), Prototypes(max_rows, for_merging), 0
     for chunk in _opened(chunks):
         codes, columns = _read(chunk, label, list(ranges), classes)
@@ -86,7 +86,7 @@ def select_sample(
     return Sample(rows, weights, np.array(classes.names, object)[codes], ranges, count)
 
 
-def find_ranges(
+def _find_ranges(
     chunks: Chunks, label: str, ignore: Collection[str], classes: Classes, random: np.random.Generator
 ) -> tuple[Ranges, int]:
     """The first pass. It also counts the rows."""
@@ -133,7 +133,7 @@ def _read(
     return codes, columns
 
 
-def _check_options(label: str, ranges: Ranges, ignore: Collection[str], most: int, seed: int) -> None:
+def check_options(label: str, ranges: Ranges, ignore: Collection[str], most: int, seed: int) -> None:
     if barred := [name for name in ranges if name == label or name in ignore]:
         raise RulestandError(f"{barred[0]!r} is the label or is ignored, so it takes no range")
     if not isinstance(most, Integral) or not 1 <= most <= MOST_ROWS:

@@ -1,0 +1,103 @@
+"""Split measurement files into a small training set and the rest."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..rulelang import RulestandError
+from ..runtime import DataError
+from ..runtime.tables import Files, Table, as_line, glance, read_blocks, read_chunks
+from ..runtime.tables.files import is_compressed
+from ..trainer.sampling import Ranges, Sample, select_sample
+from ..trainer.sampling.method import require_same_rows
+from .outputs import check_destinations, writing
+
+
+def sample_files(
+    data: Files,
+    label: str,
+    train: Path,
+    rest: Path,
+    weights: Path | None = None,
+    *,
+    force: bool = False,
+    ranges: Ranges | None = None,
+    ignore: Sequence[str] = (),
+    **options: int,
+) -> dict[str, Any]:
+    """The weights get a file of their own, or a learner would take them for a measurement."""
+    outputs = [train, rest, *([weights] if weights else [])]
+    _check_outputs(outputs, data, force)
+    data.require_rereading("sample")
+    stamps = _stamps(data)
+    sample = _selected(data, label, ranges, ignore, options)
+    with writing(outputs) as write:
+        start = 0
+        for block in read_blocks(data):
+            if not start:
+                for path in (train, rest):
+                    write(path, as_line(block.header.names).encode())
+            kept, others = block.split(sample.within(start, block.rows))
+            write(train, kept)
+            write(rest, others)
+            start += block.rows
+        if weights:
+            write(weights, "\n".join(["weight", *map(str, sample.weights.tolist()), ""]).encode())
+        require_same_rows(sample.total_rows, start)
+        if _stamps(data) != stamps:
+            raise DataError(f"{data}: the table changed while it was read")
+        # Again, since the passes take a while.
+        _check_outputs(outputs, data, force)
+    return _facts(sample) | {"passes": 2 if ranges else 3, "files": list(map(str, outputs))}
+
+
+def _selected(
+    data: Files, label: str, ranges: Ranges | None, ignore: Sequence[str], options: dict[str, int]
+) -> Sample:
+    first = next(read_blocks(data))
+    first.header.require([label, *ignore, *(ranges or ())])
+    if not first.rows:
+        raise DataError(f"{data}: the table is empty: it has a header but no rows")
+    numeric = list(ranges) if ranges else glance(first, [label, *ignore])[1]
+    del first
+
+    def chunks() -> Iterator[Table]:
+        return read_chunks(data, numeric, [label])
+
+    if barred := [name for name in ranges or () if name in ignore]:
+        raise RulestandError(f"{barred[0]!r} is ignored, so it takes no range")
+    return select_sample(chunks, label, ranges=ranges or None, **options)
+
+
+def _facts(sample: Sample) -> dict[str, Any]:
+    names, codes = np.unique(sample.labels, return_inverse=True)
+    rows, kept = np.bincount(codes, sample.weights).astype(int), np.bincount(codes)
+    return {
+        "rows": sample.total_rows,
+        "kept": len(sample.rows),
+        "unlabelled": sample.total_rows - int(rows.sum()),
+        "classes": [
+            {"label": names[index], "rows": int(rows[index]), "kept": int(kept[index])}
+            for index in np.argsort(-rows, kind="stable")
+        ],
+        "ranges": {name: list(ends) for name, ends in sample.ranges.items()},
+    }
+
+
+def _stamps(data: Files) -> list[tuple[int, int]]:
+    return [(facts.st_size, facts.st_mtime_ns) for facts in map(Path.stat, data)]
+
+
+def _check_outputs(outputs: Sequence[Path], data: Files, force: bool) -> None:
+    check_destinations(outputs)
+    for index, path in enumerate(outputs):
+        if data.include(path):
+            raise RulestandError(f"{path} is the data itself; choose another name for the output")
+        if path.resolve() in map(Path.resolve, outputs[:index]):
+            raise RulestandError(f"{path} is named for two outputs; give each its own file")
+        if is_compressed(path):
+            raise RulestandError(f"{path}: the outputs are not compressed; leave off the .gz")
+        if not force and path.exists() and path.stat().st_size:
+            raise RulestandError(f"{path} exists; choose another name, or pass --force to replace it")

@@ -136,7 +136,7 @@ def _single(table: Any, key: str) -> Any:
 
 
 def holds_rows(column: Any) -> bool:
-    first = next(iter(column), None) if np.iterable(column) else None
+    first: Any = next(iter(column), None) if np.iterable(column) else None
     return np.ndim(first) == 1
 
 

@@ -107,7 +107,7 @@ class OnSymbols:
         times = Counter(map(id, lines))
         distinct = {id(line): line for line in lines}.values()
         if function == "sum":
-            return reduce(operator.add, (line * self.real(times[id(line)]) for line in distinct))
+            return sum((line * self.real(times[id(line)]) for line in distinct), self.real(0))
         return reduce(self.minimum if function == "min" else self.maximum, distinct)
 
     def first_true(self, conditions: Sequence[Any]) -> Sequence[Any]:

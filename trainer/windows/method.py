@@ -41,7 +41,15 @@ def with_windows(learner: Learner, lesson: Lesson) -> Proposal:
         return replace(rules, values=(*inputs.values(), *own, *rules.lets))
 
     room = max(lesson.settings.max_conditions // 2, 1)
-    proposal = learner(replace(lesson, features=features).with_settings(max_conditions=room))
+    like = lesson.like and replace(
+        lesson.like,
+        values=(
+            *(replace(item, history=0) for item in lesson.like.inputs if not item.length),
+            *(Input(name, name) for name in lets),
+        ),
+    )
+    wider = replace(lesson, features=features, like=like)
+    proposal = learner(wider.with_settings(max_conditions=room))
     alternatives = list(map(written, proposal.alternatives))
     return proposal._replace(rules=written(proposal.rules), alternatives=alternatives)
 

@@ -1,9 +1,11 @@
 """The commands and their options. Imports nothing heavy, so that --help is instant."""
 
 import csv
+import math
 import re
-from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterable
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -14,6 +16,8 @@ _VARIANTS = "grouping (the default), clustering, fixed-part, classic or islands"
 _DERIVED = "the most products, ratios and differences of two readings (default: 4)"
 _SPECTRUM = "learn bands of the numbered columns that start so (repeatable)"
 _LAGS = "offer N earlier readings; the rows are in order of time, and --group marks runs"
+_RANGE = "select by this column within these ends, which saves a pass (repeatable)"
+_MEMORY = "learn from a sample if the table needs more, such as 2G (default: what is free)"
 _BUDGETS = (
     ("--max-flash", "flash_bytes", "bytes of flash"),
     ("--max-ram", "ram_bytes", "bytes of static RAM"),
@@ -29,6 +33,18 @@ class _Parser(ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         self.exit(BAD_INPUT, f"{self.prog}: {message} (see '{self.prog} --help')\n")
+
+
+def parse_arguments(argv: Sequence[str] | None) -> Namespace:
+    parser = make_parser()
+    arguments, others = parser.parse_known_args(argv)
+    # A shell turns `--data *.csv` into several words, and the option takes only the first.
+    is_listing = arguments.command == "verify" and arguments.data
+    if others and (not is_listing or any(word.startswith("-") for word in others)):
+        parser.error(f"unrecognized arguments: {' '.join(others)}")
+    if is_listing:
+        arguments.data += others
+    return arguments
 
 
 def make_parser() -> ArgumentParser:
@@ -75,6 +91,8 @@ def make_parser() -> ArgumentParser:
     _data(run)
     _columns(run, "--keep", "copy this column to the output, such as a serial number")
 
+    _sampling(sample := command("sample", "split a large table into a training set and the rest"))
+
     compile_ = command("compile", "write the standalone artifacts of a rule file")
     _rule_file(compile_)
     _output(compile_, "DIR", "the folder for the artifacts")
@@ -87,7 +105,7 @@ def make_parser() -> ArgumentParser:
     verify = command("verify", "run the artifacts in a folder and compare them with the rules")
     _rule_file(verify)
     verify.add_argument("folder", type=Path, metavar="DIR", help="the folder of artifacts")
-    verify.add_argument("--data", type=Path, help="also run the rows of this table")
+    verify.add_argument("--data", action="append", help="also run the rows of these files")
     verify.add_argument(
         "--ignore-hashes", action="store_true", help="judge only what the files do, even if edited"
     )
@@ -98,9 +116,23 @@ def make_parser() -> ArgumentParser:
     targets = command("targets", "list the controller profiles, and what is installed for them")
     targets.add_argument("profiles", nargs="*", metavar="TARGET", help="only these, or their files")
 
-    for reporting in (build, train, select, evaluate, compile_, verify, targets):
+    for reporting in (build, train, select, evaluate, sample, compile_, verify, targets):
         reporting.add_argument("--json", action="store_true", help="report as JSON")
     return parser
+
+
+def _sampling(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    _data(parser)
+    add("--label", required=True, metavar="COLUMN", help="the column of classes")
+    add("--train", type=Path, required=True, metavar="A.csv", help="the file for the kept rows")
+    add("--rest", type=Path, required=True, metavar="B.csv", help="the file for all other rows")
+    add("--weights", type=Path, metavar="W.csv", help="how many rows each kept row stands for")
+    _columns(parser, "--ignore", "copy this column, but do not select by it")
+    add("--range", type=_range, action="append", default=[], metavar="COLUMN=LOW:HIGH", help=_RANGE)
+    add("--max-rows", type=int, default=100_000, metavar="N", help="to keep (default: 100,000)")
+    add("--force", action="store_true", help="replace files that exist")
+    _seed(parser)
 
 
 def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
@@ -121,6 +153,7 @@ def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
     add("--max-flash", dest="flash_bytes", type=int, metavar="N", help="bytes allowed on --target")
     add("--spectrum", action="append", default=[], metavar="PREFIX", help=_SPECTRUM)
     add("--lags", type=int, default=0, metavar="N", help=_LAGS)
+    add("--max-memory", type=_size, metavar="SIZE", help=_MEMORY)
     add("--synthesis", help=f"for network: {_SYNTHESES}")
     add("--shrink", default="histogram", help="histogram (the default), or random as in the paper")
     add("--name", help="the model's name (default: from the table's file name)")
@@ -141,7 +174,12 @@ def _learning(parser: ArgumentParser) -> None:
     add("--time-limit", type=float, metavar="SECONDS", help="for auto and the searches together")
     add("--jobs", type=int, default=1, metavar="N", help="processes; -1 is one for each core")
     add("--scheduler", metavar="ADDRESS", help="run the fits on this Dask cluster")
-    add("--seed", type=int, default=0, metavar="N", help="for random choices (default: 0)")
+    _seed(parser)
+
+
+def _seed(parser: ArgumentParser) -> None:
+    purpose = "for random choices (default: 0)"
+    parser.add_argument("--seed", type=int, default=0, metavar="N", help=purpose)
 
 
 def _labels(text: str) -> tuple[str, ...]:
@@ -165,8 +203,26 @@ def _costs(text: str) -> tuple[float, float]:
     return escape, false_reject
 
 
+def _range(text: str) -> tuple[str, tuple[float, float]]:
+    column, _, ends = text.rpartition("=")
+    with suppress(ValueError):
+        low, high = map(float, ends.split(":"))
+        if column:
+            return column, (low, high)
+    raise ArgumentTypeError(f"give a column and its ends, such as torque=0:200, not {text!r}")
+
+
+def _size(text: str) -> int:
+    match = re.fullmatch(r"(\d{1,9}(?:\.\d+)?) ?([kmgt])(i?)b?", text.lower())
+    if not match or not float(match[1]):
+        raise ArgumentTypeError(f"give a size with its unit, such as 500M or 2G, not {text!r}")
+    unit = (1024 if match[3] else 1000) ** (1 + "kmgt".index(match[2]))
+    return math.ceil(float(match[1]) * unit)
+
+
 def _data(parser: ArgumentParser) -> None:
-    parser.add_argument("data", type=Path, metavar="DATA", help="a CSV file, or .csv.gz")
+    purpose = "a CSV file or .csv.gz; several, or a pattern such as 'logs/*.csv', are one table"
+    parser.add_argument("data", nargs="+", metavar="DATA", help=purpose)
 
 
 def _rule_file(parser: ArgumentParser) -> None:

@@ -86,6 +86,26 @@ def run(arguments: Namespace) -> int:
     return 0
 
 
+def sample(arguments: Namespace) -> int:
+    from ..workflows.sampling import sample_files
+
+    _progress(f"Sampling {arguments.data}")
+    facts = sample_files(
+        arguments.data,
+        arguments.label,
+        arguments.train,
+        arguments.rest,
+        arguments.weights,
+        force=arguments.force,
+        ranges=dict(arguments.range),
+        ignore=arguments.ignore,
+        max_rows=arguments.max_rows,
+        random_state=arguments.seed,
+    )
+    _report(arguments, facts, reports.sample(facts))
+    return 0
+
+
 def compile_(arguments: Namespace) -> int:
     from ..targets.profile import load_profile
     from ..workflows.compiling import artifact_files
@@ -128,6 +148,7 @@ COMMANDS = {
     "select": select,
     "evaluate": evaluate,
     "run": run,
+    "sample": sample,
     "compile": compile_,
     "verify": verify,
     "targets": targets,

@@ -6,13 +6,13 @@ import sys
 from argparse import Namespace
 from collections.abc import Sequence
 
-from .arguments import BAD_INPUT, INTERRUPTED, make_parser
+from .arguments import BAD_INPUT, INTERRUPTED, parse_arguments
 
 _PIPE_CLOSED = 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = make_parser().parse_args(argv)
+    arguments = parse_arguments(argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # Names may be in any script, whatever code page a redirected stream was given.
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -28,6 +28,10 @@ def _run(arguments: Namespace) -> int:
     from .commands import COMMANDS
 
     try:
+        if getattr(arguments, "data", None):
+            from ..runtime.tables import Files
+
+            arguments.data = Files(arguments.data)
         status = COMMANDS[arguments.command](arguments)
         sys.stdout.flush()
         return status
@@ -36,6 +40,9 @@ def _run(arguments: Namespace) -> int:
     except ModuleNotFoundError as error:
         message = f"'rulestand {arguments.command}' needs the package {error.name}"
         print(f"{message}; install rulestand again without --no-deps", file=sys.stderr)
+    except MemoryError:
+        advice = "; a lower --max-memory helps" * hasattr(arguments, "max_memory")
+        print(f"'rulestand {arguments.command}' ran out of memory{advice}", file=sys.stderr)
     except BrokenPipeError:
         # Python flushes once more on its way out.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -69,7 +69,7 @@ def _cost(figures: dict[str, Any], costs: tuple[float, float] | None) -> list[st
     return [f"At {prices}, the errors cost {total / figures['rows']:.3g} a part."]
 
 
-def evaluation(facts: dict[str, Any], data: Path) -> str:
+def evaluation(facts: dict[str, Any], data: object) -> str:
     lines = _figures(facts, f"{_count(facts['rows'], 'row')} of {data}")
     if "confusion" in facts:
         rows = [["label", *map(format_label, facts["verdicts"]), "undecided"]]
@@ -83,6 +83,29 @@ def evaluation(facts: dict[str, Any], data: Path) -> str:
         rows = [[name, f"{cause['rows']:,}"] for name, cause in zip(named, causes, strict=True)]
         lines += ["", "Undecided rows, by their first cause:", *_aligned(rows)]
     return _with_notes(lines, facts["notes"])
+
+
+def sample(facts: dict[str, Any]) -> str:
+    rows = [["label", "rows", "kept"]]
+    rows += [
+        [format_label(c["label"]), f"{c['rows']:,}", f"{c['kept']:,}"] for c in facts["classes"]
+    ]
+    share = _percent(facts["kept"] / facts["rows"])
+    lines = [
+        f"Kept {facts['kept']:,} of {_count(facts['rows'], 'row')} ({share}):",
+        *_aligned(rows),
+    ]
+    if facts["unlabelled"]:
+        lines.append(f"Rows without a label went to the rest: {facts['unlabelled']:,}.")
+    if not facts["ranges"]:
+        lines += ["", "No column of readings varies, so each class was sampled at random."]
+    elif facts["passes"] > 2:
+        lines += ["", "Rows were compared by these columns. Naming them saves a pass:"]
+        lines += [
+            f'  --range "{name}={low}:{high}"' for name, (low, high) in facts["ranges"].items()
+        ]
+    caution = "The rest holds the easier rows, so a score on it flatters."
+    return "\n".join([*lines, "", caution, "", written(facts["files"])])
 
 
 def _with_notes(lines: Sequence[str], notes: Sequence[str]) -> str:

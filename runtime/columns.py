@@ -8,6 +8,7 @@ import numpy as np
 
 from ..rulelang import RulestandError
 from .cells import read_category, read_number
+from .words import Words
 
 
 class DataError(RulestandError):
@@ -40,13 +41,15 @@ def as_cells(column: Any) -> Any:
     """A sequence as it is, and a data frame's column as an array."""
     if isinstance(column, np.ma.MaskedArray):
         return column.tolist()  # Masked readings become None, not the values that they hide.
-    return column if isinstance(column, list | tuple) else np.asarray(column)
+    return column if isinstance(column, list | tuple | Words) else np.asarray(column)
 
 
 def read_numbers(cells: Any) -> np.ndarray:
     """`read_number` for a whole column."""
     if is_numeric(cells):
         return cells
+    if isinstance(cells, Words):
+        return read_numbers(cells.spellings)[cells.codes]
     cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
     # The same result as below, but quicker, for text that holds only numbers and empty cells.
     with suppress(TypeError, ValueError):
@@ -57,6 +60,8 @@ def read_numbers(cells: Any) -> np.ndarray:
 
 def read_categories(cells: Any, categories: Sequence[str]) -> np.ndarray:
     """`read_category` for a whole column."""
+    if isinstance(cells, Words):
+        return read_categories(cells.spellings, categories)[cells.codes]
     indices = {category: index for index, category in enumerate(categories)}
     cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
     known = indices.get

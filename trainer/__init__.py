@@ -7,16 +7,25 @@ if TYPE_CHECKING:
     from .classifier import RuleClassifier
     from .evolution import compare_runs
     from .regressor import RuleRegressor
+    from .sampling import select_sample
     from .selector import FeatureSelector
     from .trees import from_sklearn
 
-__all__ = ["FeatureSelector", "RuleClassifier", "RuleRegressor", "compare_runs", "from_sklearn"]
+__all__ = [
+    "FeatureSelector",
+    "RuleClassifier",
+    "RuleRegressor",
+    "compare_runs",
+    "from_sklearn",
+    "select_sample",
+]
 _MODULES = {
     "FeatureSelector": ".selector",
     "RuleClassifier": ".classifier",
     "RuleRegressor": ".regressor",
     "compare_runs": ".evolution",
     "from_sklearn": ".trees",
+    "select_sample": ".sampling",
 }
 
 

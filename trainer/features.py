@@ -10,6 +10,7 @@ from ..rulelang.errors import listing
 from ..runtime.blocks import holds_rows
 from ..runtime.cells import is_blank, label_text, read_number
 from ..runtime.columns import DataError, as_cells, read_categories, read_numbers
+from ..runtime.words import Words
 from .names import names_and_units
 
 
@@ -128,7 +129,8 @@ def _is_all_words(cells: Any) -> bool:
 def read_as_categories(cells: Any) -> tuple[np.ndarray, tuple[str, ...]]:
     """Each cell's index, NaN where it is missing, and the sorted categories."""
     cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
-    kinds = set(cells) if set(map(type, cells)) == {str} else cells
+    kinds = cells.spellings if isinstance(cells, Words) else cells
+    kinds = set(kinds) if set(map(type, kinds)) == {str} else kinds
     labels = {label_text(cell) for cell in kinds if not is_blank(cell)}
     categories = tuple(sorted(label for label in labels if label.lower() != "nan"))
     return read_categories(cells, categories), categories

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,17 @@ from ..rulelang.model import Input
 from ..runtime import DataError, Model, Results
 from ..runtime.cells import read_number
 from ..runtime.columns import read_numbers
-from ..runtime.tables import read_chunks
+from ..runtime.tables import Files, Source
 from ..trainer.features import read_as_categories
 from .figures import NumberFigures, VerdictFigures
-from .judging import require_inputs
+from .judging import judged_chunks
 
 _MOST_OTHER_LABELS = 100
 
 
-def evaluate_file(model: Model, data: Path, label: str, good: str | None) -> dict[str, Any]:
+def evaluate_file(model: Model, source: Source, label: str, good: str | None) -> dict[str, Any]:
     rules, columns = model.rules, [item.column for item in model.rules.inputs]
+    data = Files(source)
     if label in columns:
         raise RulestandError(f"the label {label!r} is an input of the rules")
     if rules.output and good is not None:
@@ -30,11 +30,7 @@ def evaluate_file(model: Model, data: Path, label: str, good: str | None) -> dic
     place = f"{data}: the label column {label!r}"
     tally = _Numbers() if rules.output else _Verdicts(rules.verdicts, good, place)
     rows, labelled, causes = 0, 0, Counter[tuple[int, int]]()
-    history = model.reset()
-    for chunk in read_chunks(data):
-        if not rows:
-            require_inputs(rules, chunk, data, [label])
-        results = model.evaluate(chunk, history)
+    for chunk, results in judged_chunks(model, data, [label]):
         known = tally.add(chunk[label], results)
         rows, labelled = rows + len(known), labelled + int(known.sum())
         lost = known & (np.isnan(results.scores[:, 0]) if rules.output else results.verdict < 0)
@@ -91,8 +87,8 @@ class _Verdicts:
         """Gives the rows that have a label."""
         codes, names = read_as_categories(cells)
         known, width = ~np.isnan(codes), len(self._verdicts) + 1
-        counts = np.zeros((len(names), width), int)
-        np.add.at(counts, (codes[known].astype(int), results.verdict[known]), 1)
+        places = codes[known].astype(int) * width + results.verdict[known] % width
+        counts = np.bincount(places, minlength=len(names) * width).reshape(-1, width)
         for name, row in zip(names, counts, strict=True):
             label = _spelt_as(name, [*self._verdicts, self._good])
             self._counts[label] = self._counts.get(label, 0) + row

@@ -1,48 +1,99 @@
-"""Apply a model to a measurement file."""
+"""Apply a model to measurement files, a block of rows at a time."""
 
-import csv
-from collections.abc import Iterator, Sequence
-from pathlib import Path
+from collections.abc import Collection, Iterator, Sequence
 from typing import IO
 
 import numpy as np
 
 from ..rulelang import UNDECIDED, RuleSet
+from ..rulelang.layout import checked_spans
 from ..runtime import Model, Results
-from ..runtime.blocks import input_columns
-from ..runtime.columns import naming
-from ..runtime.tables import Table, as_spreadsheet_text, read_chunks, require_columns
+from ..runtime.blocks import array_columns, input_columns
+from ..runtime.columns import naming, read_numbers
+from ..runtime.tables import (
+    Source,
+    Table,
+    as_line,
+    as_spreadsheet_lines,
+    as_spreadsheet_text,
+    read_blocks,
+    require_columns,
+)
+from ..runtime.words import Words
 
 
-def judge_file(model: Model, data: Path, keep: Sequence[str], out: IO[str]) -> None:
+def judge_file(model: Model, data: Source, keep: Sequence[str], out: IO[str]) -> None:
     """Write CSV with one row for each part: the columns in `keep`, then the result."""
-    rules, writer = model.rules, csv.writer(out, lineterminator="\n")
-    history = model.reset()
-    for number, chunk in enumerate(read_chunks(data)):
+    for number, (chunk, results) in enumerate(judged_chunks(model, data, keep)):
+        columns = dict(_result_columns(model.rules, results))
         if number == 0:
-            require_inputs(rules, chunk, data, keep)
-        results = dict(_result_columns(rules, model.evaluate(chunk, history)))
-        if number == 0:
-            kept = [f"data_{name}" if name in results else name for name in keep]
-            writer.writerow(map(as_spreadsheet_text, [*kept, *results]))
-        copied = [map(as_spreadsheet_text, chunk[name]) for name in keep]
-        writer.writerows(zip(*copied, *results.values(), strict=True))
+            kept = [f"data_{name}" if name in columns else name for name in keep]
+            out.write(as_line(map(as_spreadsheet_text, [*kept, *columns])))
+        out.write(as_spreadsheet_lines([*(chunk[name] for name in keep), *columns.values()]))
 
 
-def require_inputs(rules: RuleSet, table: Table, data: Path, others: Sequence[str] = ()) -> None:
+def judged_chunks(
+    model: Model, data: Source, text: Sequence[str]
+) -> Iterator[tuple[Table, Results]]:
+    """Each chunk, with the columns in `text` as text, and its results. Little else is converted."""
+    rules, history, arrays = model.rules, model.reset(), None
+    numbers = [item.column for item in rules.inputs if not item.length]
+    words = [item.column for item in rules.inputs if item.categories]
+    words += [rules.run_column] if rules.history and rules.run_column else []
+    singles = [*numbers, *words]
+    for block in read_blocks(data):
+        if arrays is None:
+            require_inputs(rules, block.header.places, block.header.path, text)
+            arrays = _elements_in_use(rules, block.header.places)
+            numbers += [name for elements in arrays.values() for name in elements.values()]
+        chunk = block.read(numbers, [*words, *text])
+        table = {name: chunk[name] for name in singles}
+        for (prefix, length), elements in arrays.items():
+            lines = np.full((length, block.rows), np.nan)
+            for index, name in elements.items():
+                lines[index] = read_numbers(chunk[name])
+            table[prefix] = lines.T
+        yield chunk, model.evaluate(table, history)
+
+
+def require_inputs(
+    rules: RuleSet, columns: Collection[str], data: object, others: Sequence[str] = ()
+) -> None:
     with naming(data):
-        needed = input_columns(rules, table)
-    require_columns(table, [*needed, *others], data)
+        needed = input_columns(rules, columns)
+    require_columns(columns, [*needed, *others], data)
 
 
-def _result_columns(rules: RuleSet, results: Results) -> Iterator[tuple[str, list[str]]]:
-    def named(names: Sequence[str], indices: np.ndarray) -> list[str]:
-        return np.array([as_spreadsheet_text(name) for name in names], object)[indices].tolist()
+def _elements_in_use(
+    rules: RuleSet, columns: Collection[str]
+) -> dict[tuple[str, int], dict[int, str]]:
+    """For each array's prefix and length, the columns that the rules read, by index."""
+    arrays, spans = {}, checked_spans(rules)
+    for item in (item for item in rules.inputs if item.length):
+        names, first = array_columns(item.column, columns, item.length), rules.positions[item.name]
+        used = (at - first for span in spans[item.name] for at in span)
+        arrays.setdefault((item.column, item.length), {}).update({at: names[at] for at in used})
+    return arrays
+
+
+def _result_columns(rules: RuleSet, results: Results) -> Iterator[tuple[str, Words]]:
+    def named(names: list[str], indices: np.ndarray) -> Words:
+        return Words(names, np.where(indices < 0, len(names) - 1, indices))
 
     if not rules.output:
         yield "verdict", named([*rules.verdicts, UNDECIDED], results.verdict)
         yield "rule", named([*(rule.name for rule in rules.rules), ""], results.rule)
     headings = ["output"] if rules.output else [f"score_{verdict}" for verdict in rules.verdicts]
     for heading, scores in zip(headings, results.scores.T, strict=False):
-        yield heading, scores.astype(str).tolist()
+        yield heading, _spelt(scores)
     yield "fault", named([*(value.name for value in rules.values), ""], results.fault)
+
+
+def _spelt(scores: np.ndarray) -> Words:
+    if scores.dtype.kind == "i" and len(scores):
+        low, high = int(scores.min()), int(scores.max())
+        if high - low < len(scores):
+            return Words(list(map(str, range(low, high + 1))), scores - low)
+    # By their bits, or 0.0 and -0.0 would be spelt alike.
+    distinct, codes = np.unique(scores.view(f"i{scores.itemsize}"), return_inverse=True)
+    return Words(list(map(str, distinct.view(scores.dtype))), codes)

@@ -6,6 +6,7 @@ from itertools import chain, count
 from pathlib import Path
 
 from ..rulelang import RulestandError
+from ..runtime.tables import Files
 from .outputs import check_destinations
 
 
@@ -18,7 +19,7 @@ def text_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def check_replaceable(rule_file: Path, data: Path, force: bool) -> None:
+def check_replaceable(rule_file: Path, data: Files, force: bool) -> None:
     """Raise unless the file is absent, or is still the text that training wrote."""
     record = record_path(rule_file) if rule_file.name else rule_file
     check_destinations([rule_file, record])
@@ -26,7 +27,7 @@ def check_replaceable(rule_file: Path, data: Path, force: bool) -> None:
         raise RulestandError(f"{record} is not rulestand's; move it, or pass --force to replace it")
     if not rule_file.exists() or not rule_file.stat().st_size:
         return
-    if data.exists() and rule_file.samefile(data):
+    if data.include(rule_file):
         raise RulestandError(f"{rule_file} is the data itself; choose another name for the rules")
     if not force and not _is_as_learned(rule_file):
         message = f"{rule_file} was written or edited by hand"

@@ -100,4 +100,6 @@ def _check_outputs(outputs: Sequence[Path], data: Files, force: bool) -> None:
         if is_compressed(path):
             raise RulestandError(f"{path}: the outputs are not compressed; leave off the .gz")
         if not force and path.exists() and path.stat().st_size:
-            raise RulestandError(f"{path} exists; choose another name, or pass --force to replace it")
+            raise RulestandError(
+                f"{path} exists; choose another name, or pass --force to replace it"
+            )

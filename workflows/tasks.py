@@ -11,7 +11,7 @@ from ..rulelang import RuleSet, RulestandError
 from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.columns import naming, read_numbers
-from ..runtime.tables import Table, read_measurements, require_columns
+from ..runtime.tables import Files, Table, read_measurements, require_columns
 from ..trainer.arrays import gather_arrays
 from ..trainer.features import Feature, read_as_categories, read_features
 from ..trainer.identifiers import without_identifiers
@@ -32,7 +32,7 @@ from ..trainer.strays import stray_numbers
 class Task:
     """What to learn from."""
 
-    data: Path
+    data: Files
     label: str | None = None
     good: str | None = None
     one_class: bool = False
@@ -45,6 +45,11 @@ class Task:
     lags: int = 0
     like: Path | None = None
     start_from: Path | None = None
+    max_memory: int | None = None
+    """The bytes that the table and the work on it may take; by default, most of those free."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "data", Files(self.data))
 
 
 class Material(NamedTuple):

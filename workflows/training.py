@@ -13,7 +13,7 @@ import numpy as np
 from ..rulelang import RuleSet, RulestandError, count_conditions, parse_file
 from ..rulelang.errors import listing
 from ..runtime.columns import naming
-from ..runtime.tables import Table
+from ..runtime.tables import Files, Table
 from ..trainer.escapes import without_promise
 from ..trainer.evolution import watching
 from ..trainer.fuzzy import require_fuzzy
@@ -48,7 +48,7 @@ class Training:
         del settings["verbose"], settings["jobs"]
         return {
             "model": learned.rules.name,
-            "task": task | {key: path.name for key, path in task.items() if isinstance(path, Path)},
+            "task": task | {k: v.name for k, v in task.items() if isinstance(v, Path | Files)},
             "settings": settings,
             "method": learned.method,
             "text_hash": text_hash(str(learned.rules)),
@@ -67,9 +67,9 @@ class Training:
         return {rule_file: text.encode(), record_path(rule_file): record.encode()}
 
 
-def model_name_for(data: Path) -> str:
-    """The file's name, unless importing the generated Python would then be a trap."""
-    name = identifier(Path(data.name.removesuffix(".gz")).stem)
+def model_name_for(data: Files) -> str:
+    """The first file's name, unless importing the generated Python would then be a trap."""
+    name = identifier(Path(data[0].name.removesuffix(".gz")).stem)
     return f"{name}_rules" if keyword.iskeyword(name) or name in sys.stdlib_module_names else name
 
 

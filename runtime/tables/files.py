@@ -48,6 +48,11 @@ class Files(tuple[Path, ...]):
         """A pipe cannot. An absent file is left for the reader to report."""
         return all(path.is_file() or path.is_dir() or not path.exists() for path in self)
 
+    def require_rereading(self, job: str) -> None:
+        if not self.can_be_reread:
+            message = f"{self}: {job} reads the table more than once, which a pipe does not allow"
+            raise DataError(f"{message}; save it as a file")
+
     def include(self, path: Path) -> bool:
         return path.exists() and any(own.exists() and own.samefile(path) for own in self)
 

@@ -125,6 +125,8 @@ class _Parser:
             raise DataError(message + "; look for an unmatched quote here or above") from None
 
     def _misfit(self, cells: int, width: int, line: str) -> DataError:
-        message = f"{self._path}:{self._line}: this row has {cells} cells, but the header has {width}"
+        message = (
+            f"{self._path}:{self._line}: this row has {cells} cells, but the header has {width}"
+        )
         is_cut = cells < width and not line.endswith(("\n", "\r"))
         return DataError(f"{message}; {_CUT_OFF}" if is_cut else message)

@@ -75,8 +75,7 @@ class PlainBlock(Block):
         for index in np.flatnonzero(~np.isfinite(matrix).all(axis=1)):
             rows = np.flatnonzero(~np.isfinite(matrix[index]))
             filled = rows[np.less(*self._spans(rows, numbers[index]))]
-            cells = Words.of(self._cells(filled, numbers[index]))
-            matrix[index, filled] = read_numbers(cells.spellings)[cells.codes]
+            matrix[index, filled] = read_numbers(Words.of(self._cells(filled, numbers[index])))
         words = []
         for place in text:
             column = frame[str(place)].fill_null("")

@@ -22,9 +22,9 @@ class Classes:
 
     def read(self, column: Any) -> np.ndarray:
         """Each row's class, or -1 if it has no label."""
-        if isinstance(column, Words):
-            spellings, codes = column.spellings, column.codes
-        elif is_numeric(cells := as_cells(column)):
+        if isinstance(cells := as_cells(column), Words):
+            spellings, codes = cells.spellings, cells.codes
+        elif is_numeric(cells):
             spellings, codes = np.unique(cells, return_inverse=True)
         else:
             spellings, codes = cells, np.arange(len(cells))

@@ -87,7 +87,11 @@ def select_sample(
 
 
 def _find_ranges(
-    chunks: Chunks, label: str, ignore: Collection[str], classes: Classes, random: np.random.Generator
+    chunks: Chunks,
+    label: str,
+    ignore: Collection[str],
+    classes: Classes,
+    random: np.random.Generator,
 ) -> tuple[Ranges, int]:
     """The first pass. It also counts the rows."""
     seeds, names, count = None, [], 0
@@ -133,7 +137,9 @@ def _read(
     return codes, columns
 
 
-def check_options(label: str, ranges: Ranges, ignore: Collection[str], most: int, seed: int) -> None:
+def check_options(
+    label: str, ranges: Ranges, ignore: Collection[str], most: int, seed: int
+) -> None:
     if barred := [name for name in ranges if name == label or name in ignore]:
         raise RulestandError(f"{barred[0]!r} is the label or is ignored, so it takes no range")
     if not isinstance(most, Integral) or not 1 <= most <= MOST_ROWS:
@@ -150,4 +156,6 @@ def _check_classes(label: str, names: Sequence[str], rows: int, most: int) -> No
     if is_measured(names) and not all(name.lstrip("-").isdigit() for name in names):
         raise DataError(f"{label!r} holds {len(names):,} different numbers, so it names no classes")
     if len(names) > most:
-        raise DataError(f"{label!r} has {len(names):,} classes, so {most:,} rows are too few to keep")
+        raise DataError(
+            f"{label!r} has {len(names):,} classes, so {most:,} rows are too few to keep"
+        )

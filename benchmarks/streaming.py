@@ -1,7 +1,7 @@
 """Peak memory and seconds of the commands that stream, on simulated logs of growing length.
 
 Each job runs in a process of its own, and its time includes starting. The peers only read the file.
-The logs take 60 bytes a row in the temporary folder, and as much again for the outputs. Needs a Unix.
+The logs take 60 bytes a row in the temporary folder, and the outputs as much. Needs a Unix.
 """
 
 import subprocess
@@ -41,9 +41,12 @@ otherwise good
 """.format("\n".join(f"input m{index}" for index in range(8)))
 CSV = "import csv\nfor row in csv.reader(open('log.csv', newline='')): pass"
 POLARS = "import polars; polars.read_csv('log.csv')"
-WITHOUT_POLARS = (
-    "import sys; sys.modules['polars'] = None; from rulestand.cli.main import main; sys.exit(main())"
-)
+WITHOUT_POLARS = """
+import sys
+from rulestand.cli.main import main
+sys.modules["polars"] = None
+sys.exit(main())
+"""
 
 
 def jobs() -> dict[str, tuple[int, list[str]]]:

@@ -29,15 +29,18 @@ def training(result: "Training") -> str:
     ]
     if result.held_out:
         figures = result.held_out.as_json()
-        unit = "row" if figures["groups"] is None else "group"
+        unit = "row" if result.task.group is None else "group"
         which = f"each {unit}" if figures["folds"] > 1 else f"a fifth of the {unit}s"
         how = f"with {which} judged by rules learned without it"
         if figures["forward"]:
             how = "the later ones, each judged by rules learned from earlier rows"
+        if result.sample:
+            which = "the last rows" if figures["forward"] else f"a random fifth of the {unit}s"
+            how = f"{which}, set aside before the sample was drawn"
         lines += _figures(figures, f"held-out rows, {how}")
         lines += _cost(figures, result.settings.costs)
         lines += _kept_apart(result.task.group, figures["groups"])
-        if (figures["groups"] or figures["forward"]) and figures.get("good") is not None:
+        if (unit == "group" or figures["forward"]) and figures.get("good") is not None:
             lines.append(_DEPENDENT.format("neighbouring" if figures["forward"] else "a group's"))
     else:
         lines.append(_NOT_MEASURED)

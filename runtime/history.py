@@ -7,6 +7,7 @@ import numpy as np
 
 from ..rulelang import RuleSet
 from .cells import is_blank, label_text
+from .words import Words
 
 
 @dataclass
@@ -20,10 +21,11 @@ class History:
     def run_starts(self, cells: Any) -> np.ndarray:
         """Whether each of the next rows starts a run. A row that names none stands alone."""
         cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
+        words = cells if isinstance(cells, Words) else Words.of(cells)
         numbers: dict[str | None, int] = {None: 0}
         last = numbers.setdefault(self.run, 1)
-        number_of = {cell: numbers.setdefault(_run(cell), len(numbers)) for cell in set(cells)}
-        runs = np.fromiter(map(number_of.__getitem__, cells), int, len(cells))
+        runs = [numbers.setdefault(_run(cell), len(numbers)) for cell in words.spellings]
+        runs = np.array(runs, int)[words.codes]
         self.run = _run(cells[-1]) if len(cells) else self.run
         return (np.diff(runs, prepend=last) != 0) | (runs == 0)
 

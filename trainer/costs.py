@@ -20,7 +20,7 @@ def at_least_cost(
 ) -> Proposal:
     """The rows' weights lean the same way, but only so far, and not every learner heeds them."""
     ladder = Ladder(proposal.rules, features, labels)
-    prices = np.where(ladder.is_good, costs[1], costs[0])
+    prices = ladder.counts * np.where(ladder.is_good, costs[1], costs[0])
 
     @cache
     def cost(step: int) -> float:

@@ -81,7 +81,7 @@ def under_bound(
         f"Of the parts set aside, these rules pass {counts.format_map(facts)}.",
     ]
     good_passed = ladder.good_passed(step)
-    if 2 * good_passed < ladder.is_good.sum():
+    if 2 * good_passed < ladder.counts[ladder.is_good].sum():
         notes.append("WARNING: To pass so few bad parts, the rules reject most good ones.")
     bounded = proposal._replace(
         rules=ladder.at(step),
@@ -98,6 +98,8 @@ def under_bound(
     need = f"{needed:,} independent bad parts set aside and {facts['needed']:,} in all"
     have = "there are" if labels.groups is None else "the groups here are worth"
     have = "the stretches of bad rows here are worth" if labels.goes_forward else have
+    if labels.aside is not None:
+        need, have = f"{needed:,} independent bad parts set aside", "those here are worth"
     return without_promise(
         bounded, f"To show {_percent(max_escape)} takes {need}; {have} {available:,}."
     )
@@ -143,6 +145,10 @@ def _split(labels: Labels, max_escape: float, random: np.random.Generator) -> _A
     if labels.goes_forward:
         units = np.cumsum(np.diff(labels.classes > 0, prepend=False))
         order = np.unique(units)[::-1]
+    if labels.aside is not None:
+        sizes = np.bincount(units, labels.aside & (labels.classes > 0))
+        worth = int(sizes.sum() ** 2 // max(sizes @ sizes, 1))
+        return _Aside(labels.aside, worth if worth >= parts_needed(max_escape) else 0, worth)
     bad_rows = np.bincount(units, labels.classes > 0)[order]
     flawed, sound, sizes = order[bad_rows > 0], order[bad_rows == 0], bad_rows[bad_rows > 0]
     worths = sizes.cumsum() ** 2 // (sizes**2).cumsum()

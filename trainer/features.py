@@ -27,6 +27,10 @@ class Feature:
     categories: tuple[str, ...] = ()
     optional: bool = False
     is_array: bool = False
+    extent: tuple[float, float] | None = None
+    """In a sample, the lowest and highest sound reading of the whole table."""
+    all_categories: tuple[str, ...] = ()
+    """In a sample, those of the whole table."""
 
     @property
     def is_window(self) -> bool:

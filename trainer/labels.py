@@ -38,10 +38,19 @@ class Labels(NamedTuple):
     times: np.ndarray | None = None
     """Where rows follow each other in time, each one's place. They are then never shuffled."""
     run_column: str | None = None
+    weights: np.ndarray | None = None
+    """In a sample, how many rows of the table each stands for."""
+    aside: np.ndarray | None = None
+    """In a sample, the rows that were drawn at random beside it, for the escape bound alone."""
 
     @property
     def class_count(self) -> int:
         return len(self.verdicts) or _BANDS
+
+    @property
+    def counts(self) -> np.ndarray:
+        """How many rows of the table each stands for, be it a sample or not."""
+        return np.ones(len(self.classes)) if self.weights is None else self.weights
 
     @property
     def group_count(self) -> int:
@@ -123,14 +132,19 @@ def number_labels(numbers: np.ndarray, output: str) -> Labels:
 
 
 def rank_labels(
-    names: list[str], codes: np.ndarray, good: str | None, one_class: bool, rejected: str = "defect"
+    names: list[str],
+    codes: np.ndarray,
+    good: str | None,
+    one_class: bool,
+    rejected: str = "defect",
+    weights: np.ndarray | None = None,
 ) -> Labels:
     """`codes` index `names`. The good label comes first, then the others from common to rare.
 
     In one-class mode `rejected` names the second verdict, unless the table has just one other.
     """
     _check(names, len(codes), good, one_class)
-    sizes = np.bincount(codes, minlength=len(names))
+    sizes = np.bincount(codes, weights, minlength=len(names))
     order = sorted(range(len(names)), key=lambda index: (names[index] != good, -sizes[index]))
     verdicts, classes = tuple(names[index] for index in order), np.argsort(order)[codes]
     if len(names) != 2 and (one_class or len(names) == 1):

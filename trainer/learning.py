@@ -23,6 +23,7 @@ from .labels import Labels
 from .lessons import FlashLimit, Lesson, Proposal, make_lesson
 from .methods import METHODS, learn_by_method
 from .parallel import fitting
+from .sampling.extents import covering
 from .selection import select
 from .settings import Settings
 from .strays import broken_sensor_notes
@@ -104,6 +105,9 @@ def _at_operating_point(
     def teach(features: Sequence[Feature], labels: Labels) -> Proposal:
         lesson = make_lesson(features, labels, settings, like, flash)
         proposal = learner(lesson)
+        cover = partial(covering, features=features, good_only=labels.one_class)
+        alternatives = list(map(cover, proposal.alternatives))
+        proposal = proposal._replace(rules=cover(proposal.rules), alternatives=alternatives)
         if labels.numbers is not None and (strays := len(labels.numbers) - len(lesson.weights)):
             note = f"Rows with a stray extreme in {labels.output!r} were left out: {strays:,}."
             return proposal._replace(notes=[*proposal.notes, note])

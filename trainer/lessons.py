@@ -175,23 +175,28 @@ def make_lesson(
         # A regression's bands are no kinds of part, which might each have readings of their own.
         kinds = labels.classes * bool(labels.verdicts)
         features = [f if f.is_window else without_strays(f, kinds) for f in features]
-    weights = row_weights(labels.classes, settings.objective if labels.verdicts else "accuracy")
+    objective = settings.objective if labels.verdicts else "accuracy"
+    weights = row_weights(labels.classes, objective, labels.weights)
     if settings.costs and not labels.one_class:
-        weights = _cost_weights(labels.classes > 0, settings.costs)
+        weights = _cost_weights(labels.classes > 0, settings.costs, labels.counts)
     random = np.random.default_rng(settings.seed)
     return Lesson(features, labels, weights, settings, random, like, flash)
 
 
-def _cost_weights(is_bad: np.ndarray, costs: tuple[float, float]) -> np.ndarray:
+def _cost_weights(is_bad: np.ndarray, costs: tuple[float, float], counts: np.ndarray) -> np.ndarray:
     """A side that weighed next to nothing would not be worth a rule, however plain its limits."""
-    bad, good = is_bad.sum(), np.sum(~is_bad)
+    bad, good = counts[is_bad].sum(), counts[~is_bad].sum()
     share = np.clip(bad / (bad + good * (costs[1] / costs[0])), _LIGHTEST_SIDE, 1 - _LIGHTEST_SIDE)
-    weights = np.where(is_bad, share / max(bad, 1), (1 - share) / max(good, 1))
+    weights = counts * np.where(is_bad, share / max(bad, 1), (1 - share) / max(good, 1))
     return weights / weights.sum()
 
 
-def row_weights(classes: np.ndarray, objective: str) -> np.ndarray:
+def row_weights(
+    classes: np.ndarray, objective: str, counts: np.ndarray | None = None
+) -> np.ndarray:
+    """`counts` says how many rows each stands for."""
+    counts = np.ones(len(classes)) if counts is None else counts
     if objective == "accuracy":
-        return np.full(len(classes), 1 / len(classes))
-    sizes = np.bincount(classes)
-    return 1 / (sizes[classes] * np.count_nonzero(sizes))
+        return counts / counts.sum()
+    sizes = np.bincount(classes, counts)
+    return counts / (sizes[classes] * np.count_nonzero(sizes))

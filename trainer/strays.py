@@ -39,8 +39,20 @@ def stray_numbers(values: np.ndarray, classes: np.ndarray | None = None) -> np.n
     plain, labels = values[~codes], classes[~codes]
     if not _beyond(plain, *_bulk(plain)).any():
         return codes
-    lows, highs = zip(*(_bulk(plain[labels == label]) for label in np.unique(labels)), strict=True)
-    return codes | _beyond(values, min(lows), max(highs))
+    return codes | _beyond(values, *_bulk_of_all(plain, labels))
+
+
+def sound_span(values: np.ndarray, classes: np.ndarray | None = None) -> tuple[float, float]:
+    """The limits beyond which a further reading would be a stray among these."""
+    finite = np.isfinite(values)
+    if finite.sum() < _FEWEST_ROWS:
+        return -np.inf, np.inf
+    values, classes = (
+        values[finite],
+        (np.zeros_like(finite) if classes is None else classes)[finite],
+    )
+    plain = ~_error_codes(values, classes)
+    return _limits(*_bulk_of_all(values[plain], classes[plain]))
 
 
 def broken_sensor_notes(features: Sequence[Feature]) -> Iterator[str]:
@@ -67,7 +79,17 @@ def _bulk(values: np.ndarray) -> tuple[float, float]:
     return ordered[tail], ordered[-1 - tail]
 
 
+def _bulk_of_all(values: np.ndarray, classes: np.ndarray) -> tuple[float, float]:
+    lows, highs = zip(*(_bulk(values[classes == each]) for each in np.unique(classes)), strict=True)
+    return min(lows), max(highs)
+
+
 def _beyond(values: np.ndarray, low: float, high: float) -> np.ndarray:
+    floor, ceiling = _limits(low, high)
+    return (values < floor) | (values > ceiling)
+
+
+def _limits(low: float, high: float) -> tuple[float, float]:
     # A bulk of one value is a flag or a counter at rest, and says nothing about what else is real.
     reach = _WIDTHS * (high - low) or np.inf
-    return (values < low - reach) | (values > high + reach)
+    return low - reach, high + reach

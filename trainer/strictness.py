@@ -33,6 +33,7 @@ class Ladder:
         rows = slice(None, None, len(labels.classes) // _MOST_ROWS + 1)
         self._rules, self._good = rules, labels.verdicts[0]
         self.is_good = labels.classes[rows] == 0
+        self.counts = labels.counts[rows]
         self._readings = readings(rules, [feature.sampled(rows) for feature in features])
         self._bands = Bands(rules, self._readings)
         self._shares = np.geomspace(0.5 / len(self.is_good), 1, STEPS)
@@ -51,7 +52,7 @@ class Ladder:
         return verdicts.verdict == self._rules.verdicts.index(self._good)
 
     def good_passed(self, step: int) -> int:
-        return int(np.sum(self.passes(step) & self.is_good))
+        return int(self.counts[self.passes(step) & self.is_good].sum())
 
     def _shifted(self, step: int) -> RuleSet:
         """Good starts with fewer points, until only the best parts pass. Then the limits move."""

@@ -89,11 +89,23 @@ def _scored(labels: Labels, predicted: np.ndarray, good: str | None) -> Figures:
         figures = NumberFigures()
         figures.add(labels.numbers, predicted)
         return figures
-    names = labels.verdicts
-    confusion = np.zeros((len(names), len(names) + 1), int)
-    np.add.at(confusion, (labels.classes, predicted), 1)
+    return verdict_figures(labels.verdicts, confusion_of(labels, labels.classes, predicted), good)
+
+
+def confusion_of(labels: Labels, true: np.ndarray, predicted: np.ndarray) -> np.ndarray:
+    confusion = np.zeros((len(labels.verdicts), len(labels.verdicts) + 1), int)
+    np.add.at(confusion, (true, predicted), 1)
+    return confusion
+
+
+def verdict_figures(names: tuple[str, ...], confusion: np.ndarray, good: str | None) -> Figures:
     passing = names.index(good) if good in names else None
     return VerdictFigures(names, names, confusion, np.arange(len(names)), passing)
+
+
+def with_verdicts(labels: Labels, kept: Sequence[str]) -> Labels:
+    """Rules with kept verdicts may give one that no row has, which is wrong and not undecided."""
+    return labels._replace(verdicts=tuple(dict.fromkeys([*labels.verdicts, *kept])))
 
 
 def cross_validate(
@@ -106,8 +118,7 @@ def cross_validate(
     kept_verdicts: Sequence[str] = (),
 ) -> HeldOut | None:
     """Each row is judged, from its own cells, by rules learned from the other folds."""
-    # Rules with kept verdicts may give one that no row has, which is wrong and not undecided.
-    scored = labels._replace(verdicts=tuple(dict.fromkeys([*labels.verdicts, *kept_verdicts])))
+    scored = with_verdicts(labels, kept_verdicts)
 
     def predict(known: np.ndarray, held: np.ndarray) -> np.ndarray:
         if labels.one_class and labels.classes[known].all():

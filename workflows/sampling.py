@@ -25,7 +25,7 @@ def sample_files(
     force: bool = False,
     ranges: Ranges | None = None,
     ignore: Sequence[str] = (),
-    **options: int,
+    **options: Any,
 ) -> dict[str, Any]:
     """The weights get a file of their own, or a learner would take them for a measurement."""
     outputs = [train, rest, *([weights] if weights else [])]
@@ -54,7 +54,7 @@ def sample_files(
 
 
 def _selected(
-    data: Files, label: str, ranges: Ranges | None, ignore: Sequence[str], options: dict[str, int]
+    data: Files, label: str, ranges: Ranges | None, ignore: Sequence[str], options: dict[str, Any]
 ) -> Sample:
     first = next(read_blocks(data))
     first.header.require([label, *ignore, *(ranges or ())])

@@ -1,9 +1,9 @@
 """Read a measurement file as features and labels."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..runtime.columns import naming, read_numbers
 from ..runtime.tables import Files, Table, read_measurements, require_columns
 from ..trainer.arrays import gather_arrays
 from ..trainer.features import Feature, read_as_categories, read_features
+from ..trainer.groups import read_groups
 from ..trainer.identifiers import without_identifiers
 from ..trainer.interface import (
     as_old_verdicts,
@@ -64,21 +65,58 @@ class Material(NamedTuple):
     notes: list[str]
 
 
+LabelReader: TypeAlias = Callable[[Table, np.ndarray], tuple[np.ndarray, Labels, list[str]]]
+"""From the rows that are left and their places, to what `read_labels` gives."""
+
+
 def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Material:
     """`kind` is what --task says. With `old` rules, the features are their inputs."""
-    if kind == "regression" and (task.good or task.one_class or task.label is None):
-        raise RulestandError("a regression needs --label, and has no --good or --one-class")
-    _check_roles(task, old)
-    inputs = old.inputs if old else ()
-    marker = old.run_column if old and old.history else task.group if task.lags else None
-    roles = [name for name in (task.label, task.group, marker) if name is not None]
-    text = [*roles, *task.category, *(item.column for item in inputs if item.categories)]
-    table = read_measurements(task.data, text)
-    named = [*roles, *task.ignore, *task.use, *task.category]
-    arrays = dict.fromkeys(task.spectrum, 0) | {i.column: i.length for i in inputs if i.length}
+    check_roles(task, kind, old)
+    table = read_measurements(task.data, text_columns(task, old))
+    with_arrays(task, old, table)
+    return as_material(task, old, table, lambda rows, _: read_labels(task, kind, old, rows))
+
+
+def run_marker(task: Task, old: RuleSet | None) -> str | None:
+    return old.run_column if old and old.history else task.group if task.lags else None
+
+
+def history_depth(task: Task, old: RuleSet | None) -> int:
+    return max([task.lags, *(item.history for item in (old.inputs if old else ()))])
+
+
+def text_columns(task: Task, old: RuleSet | None) -> list[str]:
+    """Those that are text whatever they hold."""
+    roles = [name for name in (task.label, task.group, run_marker(task, old)) if name is not None]
+    return [
+        *roles,
+        *task.category,
+        *(i.column for i in (old.inputs if old else ()) if i.categories),
+    ]
+
+
+def array_lengths(task: Task, old: RuleSet | None) -> dict[str, int]:
+    declared = {item.column: item.length for item in (old.inputs if old else ()) if item.length}
+    return dict.fromkeys(task.spectrum, 0) | declared
+
+
+def with_arrays(task: Task, old: RuleSet | None, table: Table) -> None:
+    """Gather the table's arrays in place, and see that every column named is there."""
+    named = [*text_columns(task, old), *task.ignore, *task.use]
     with naming(task.data):
-        gather_arrays(table, arrays, [*named, *task.optional])
-    require_columns(table, [*named, *(item.column for item in inputs)], task.data)
+        gather_arrays(table, array_lengths(task, old), [*named, *task.optional])
+    require_columns(table, [*named, *(i.column for i in (old.inputs if old else ()))], task.data)
+
+
+def as_material(
+    task: Task,
+    old: RuleSet | None,
+    table: Table,
+    label: LabelReader,
+    wanted: np.ndarray | None = None,
+) -> Material:
+    """For a sample, `wanted` marks its rows. The others only bring their earlier readings."""
+    marker = run_marker(task, old)
     left_out, notes = [], []
     places = np.arange(len(next(iter(table.values()))))
 
@@ -87,7 +125,8 @@ def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Mater
         nonlocal places
         if not rows.all():
             places = places[rows]
-            left_out.append({name: cells[~rows] for name, cells in table.items()})
+            if wanted is None:
+                left_out.append({name: cells[~rows] for name, cells in table.items()})
             for name in table:
                 table[name] = table[name][rows]
 
@@ -97,30 +136,35 @@ def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Mater
         features, column_notes = [], []
         # Earlier readings come first, since a row that is left out still has its place in time.
         if task.lags:
-            features, column_notes = _read_features(task, table, old)
+            features, column_notes = read_columns(task, table, old)
             features, filled, notes = with_history(features, task.lags, _column(table, marker))
             table |= {feature.column: feature.values for feature in features if feature.history}
             keep(filled)
         if old:
             table = with_old_history(old, table)
+        if wanted is not None:
+            keep(wanted[places])
+            notes = []
+        if old:
             sound, notes = sound_rows(old, table)
             keep(sound)
-        if kind == "regression":
-            known, labels, label_notes = _read_numbers(str(task.label), table)
-        else:
-            are_classes = bool(kind or old or task.good or task.label in task.category)
-            known, labels, label_notes = _read_labels(task, table, old, are_classes)
+        known, labels, label_notes = label(table, places)
         keep(known)
         if task.lags or (old and old.history):
             labels = labels._replace(times=places, run_column=marker)
-        labels, group_notes = labels.grouped_by(_column(table, task.group), repr(task.group))
+        groups, group_notes = _column(table, task.group), []
+        if wanted is None:
+            labels, group_notes = labels.grouped_by(groups, repr(task.group))
+        elif groups is not None:
+            # What holds for a sample's groups need not hold for the table's, so it goes unsaid.
+            labels = labels._replace(groups=read_groups(groups, labels.classes, (), "")[0])
         if task.lags:
             features = [
                 replace(f, values=table[f.column]) if f.is_window else f.rows(places)
                 for f in features
             ]
         else:
-            features, column_notes = _read_features(task, table, old)
+            features, column_notes = read_columns(task, table, old)
     notes = [*leak_notes(features, labels), *column_notes, *notes, *label_notes, *group_notes]
     return Material(table, left_out, features, labels, notes)
 
@@ -129,7 +173,9 @@ def _column(table: Table, name: str | None) -> np.ndarray | None:
     return None if name is None else table[name]
 
 
-def _check_roles(task: Task, old: RuleSet | None) -> None:
+def check_roles(task: Task, kind: str | None, old: RuleSet | None) -> None:
+    if kind == "regression" and (task.good or task.one_class or task.label is None):
+        raise RulestandError("a regression needs --label, and has no --good or --one-class")
     check_lags(task.lags)
     if old and (task.spectrum or task.lags):
         raise RulestandError("the old rules declare the arrays and histories; edit those instead")
@@ -144,9 +190,7 @@ def _check_roles(task: Task, old: RuleSet | None) -> None:
         raise RulestandError(f"{message}, but a label, group or ignored column is not learned from")
 
 
-def _read_features(
-    task: Task, table: Table, old: RuleSet | None
-) -> tuple[list[Feature], list[str]]:
+def read_columns(task: Task, table: Table, old: RuleSet | None) -> tuple[list[Feature], list[str]]:
     if old:
         features = [f for f in features_like(old, table) if f.column not in task.ignore]
         notes = []
@@ -166,10 +210,17 @@ def _read_features(
     return features, notes
 
 
-def _read_labels(
-    task: Task, table: Table, old: RuleSet | None, are_classes: bool
+def read_labels(
+    task: Task,
+    kind: str | None,
+    old: RuleSet | None,
+    table: Table,
+    weights: np.ndarray | None = None,
 ) -> tuple[np.ndarray, Labels, list[str]]:
     """The rows that have a label, their labels, and what to tell the user about them."""
+    if kind == "regression":
+        return _read_numbers(str(task.label), table)
+    are_classes = bool(kind or old or task.good or task.label in task.category)
     rows, notes = len(next(iter(table.values()))), []
     if task.label is None:
         names, codes = [task.good or (old.verdicts[0] if old else "good")], np.zeros(rows)
@@ -189,7 +240,9 @@ def _read_labels(
     good = names[0] if task.label is None else task.good
     if old and good is None and old.verdicts[0] in names:
         good = old.verdicts[0]
-    labels = rank_labels(list(names), codes[known].astype(int), good, task.one_class)
+    labels = rank_labels(
+        list(names), codes[known].astype(int), good, task.one_class, weights=weights
+    )
     return known, labels_like(old, labels) if old else labels, notes
 
 

@@ -3,6 +3,7 @@
 import json
 import keyword
 import sys
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -23,9 +24,11 @@ from ..trainer.learning import learn, tune
 from ..trainer.lessons import FlashLimit, Proposal
 from ..trainer.names import identifier
 from ..trainer.settings import Settings
+from .excerpts import Excerpt
 from .held_out import HeldOut, cross_validate, for_each_run
 from .records import record_path, text_hash
-from .tasks import Task, read_task
+from .room import rows_to_keep
+from .tasks import Task, check_roles, read_task
 
 
 @dataclass(frozen=True)
@@ -33,10 +36,12 @@ class Training:
     task: Task
     settings: Settings
     table: Table
-    """All rows of the columns that the rules read."""
+    """The columns that the rules read, with all the rows that were in memory."""
     learned: Proposal
     held_out: HeldOut | None
     """None if Ctrl-C came first."""
+    sample: dict[str, Any] | None = None
+    """If the table did not fit in memory: its rows, and how many were learned from."""
 
     @property
     def mishap(self) -> str | None:
@@ -55,6 +60,7 @@ class Training:
             "conditions": count_conditions(learned.rules),
             "interrupted": not self.held_out,
             "held_out": self.held_out and self.held_out.as_json(),
+            "sample": self.sample,
             "notes": learned.notes,
             "flaw": learned.flaw,
             "curves": learned.curves,
@@ -75,8 +81,14 @@ def model_name_for(data: Files) -> str:
 
 def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Training:
     old = _old_rules(task, settings)
-    labelled, left_out, features, labels, notes = read_task(task, settings.task, old)
-    good, each_run = _good_verdict(task, labels, old), for_each_run(settings, labels)
+    check_roles(task, settings.task, old)
+    most = rows_to_keep(task, settings, old)
+    with watching(searches=False):
+        excerpt = Excerpt(task, settings, old, most) if most else None
+    material = excerpt.material if excerpt else read_task(task, settings.task, old)
+    labelled, left_out, features, labels, notes = material
+    good = _good_verdict(task, labels, old)
+    each_run = settings if excerpt else for_each_run(settings, labels)
     settings.require_good(task.label is not None and good in labels.verdicts)
     teach = partial(learn, like=old, flash=flash)
     if old and task.start_from:
@@ -84,9 +96,14 @@ def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Tr
     # The folds share the processes, so each has one.
     teach_fold = partial(teach, settings=replace(each_run, jobs=1))
     kept = old.verdicts if old else ()
-    with watching(settings.verbose, settings.searches), naming(task.data):
+    held_out = None
+    with watching(settings.verbose, settings.searches) as watch, naming(task.data):
         learned = teach(features, labels, each_run)
-        held_out = cross_validate(labelled, features, labels, teach_fold, settings, good, kept)
+        if not excerpt:
+            held_out = cross_validate(labelled, features, labels, teach_fold, settings, good, kept)
+    if excerpt and not watch.interrupted:
+        with suppress(KeyboardInterrupt):  # The rules are worth keeping, even unmeasured.
+            held_out = excerpt.measure(learned.rules, good)
     if (
         held_out
         and settings.max_escape
@@ -100,7 +117,7 @@ def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Tr
     learned = learned._replace(notes=[*notes, *learned.notes])
     parts = [cells_read(learned.rules, rows) for rows in (labelled, *left_out)]
     table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return Training(task, settings, table, learned, held_out)
+    return Training(task, settings, table, learned, held_out, excerpt and excerpt.facts())
 
 
 def _good_verdict(task: Task, labels: Labels, old: RuleSet | None) -> str | None:

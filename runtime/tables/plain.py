@@ -1,7 +1,7 @@
 """The quick way through rows that are written in the usual manner.
 
 NumPy finds where the cells end, and polars, if it is installed, converts them. Neither decides what
-a cell means: any doubtful stretch is left to the csv module, and any doubtful cell to `read_number`.
+a cell means: a doubtful stretch is left to the csv module, and a doubtful cell to `read_number`.
 """
 
 import csv

@@ -32,7 +32,7 @@ class Axis:
         # Halved, so that no width overflows.
         self._half_widths = highs / 2 - self._lows / 2
         levels = np.arange(1 << bits)
-        self._spread = sum((levels >> bit & 1) << bit * count for bit in range(bits))
+        self._spread = np.sum([(levels >> bit & 1) << bit * count for bit in range(bits)], axis=0)
 
     def places(self, readings: np.ndarray) -> np.ndarray:
         """`readings` has a row for each range. Gaps and text lie at the ends of theirs."""

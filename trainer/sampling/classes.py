@@ -13,8 +13,8 @@ MOST_CLASSES = 1_000
 
 
 class Classes:
-    def __init__(self, label: str) -> None:
-        self._label, self._indices = label, dict[str, int]()
+    def __init__(self, label: str, advice: str = "") -> None:
+        self._label, self._advice, self._indices = label, advice, dict[str, int]()
 
     @property
     def names(self) -> list[str]:
@@ -36,5 +36,5 @@ class Classes:
                 self._indices.setdefault(names[index], len(self._indices))
         if len(self._indices) > MOST_CLASSES:
             message = f"{self._label!r} holds over {MOST_CLASSES:,} different values"
-            raise DataError(f"{message}, so it names no classes")
+            raise DataError(f"{message}, so it names no classes{self._advice}")
         return np.array([*(self._indices.get(name, -1) for name in names), -1])[codes]

@@ -11,6 +11,7 @@ from ...rulelang import RulestandError
 from ...runtime import DataError
 from ...runtime.columns import as_cells, column_names, read_numbers
 from ...runtime.tables import require_columns
+from ..evolution import watching
 from ..labels import is_measured
 from .axis import Axis, Ranges, informative_ranges
 from .classes import Classes
@@ -50,6 +51,7 @@ class Sample:
         require_same_rows(self.total_rows, start)
 
 
+@watching(searches=False)
 def select_sample(
     chunks: Chunks,
     label: str,
@@ -65,7 +67,7 @@ def select_sample(
     `ranges` gives the low and high end of each column that tells which rows are near each other.
     """
     ignore = [ignore] if isinstance(ignore, str) else ignore
-    check_options(label, ranges or {}, ignore, max_rows, random_state)
+    _check_options(label, ranges or {}, ignore, max_rows, random_state)
     classes, rows_before = Classes(label), None
     for_seeds, for_merging = np.random.default_rng(random_state).spawn(2)
     if ranges is None:
@@ -137,7 +139,7 @@ def _read(
     return codes, columns
 
 
-def check_options(
+def _check_options(
     label: str, ranges: Ranges, ignore: Collection[str], most: int, seed: int
 ) -> None:
     if barred := [name for name in ranges if name == label or name in ignore]:

@@ -1,4 +1,4 @@
-"""The rows that stay in memory: sorted along the axis, each standing for neighbours of its class."""
+"""The rows that stay in memory, each standing for its neighbours of one class on the axis."""
 
 import numpy as np
 from numba import njit
@@ -10,8 +10,11 @@ MOST_ROWS = 4_000_000
 _BATCH = 1 << 18
 _INDEX_BITS = 24
 _TIE_BITS = 63 - AXIS_BITS - _INDEX_BITS
+# Doubt is judged from this many neighbours on each side.
 _REACH = 8
+# The axis shows few of the columns, so no row is taken to be quite beyond doubt.
 _LEAST_DOUBT = 0.3
+# How many are kept in the end: a share of all rows, and more for each that is in doubt.
 _MOST_SHARE, _FEWEST_OF_A_CLASS = 0.25, 100
 _EASY_SHARE, _PER_CONTESTED = 0.05, 2
 _PLACE, _CLASS, _ROW, _WEIGHT = range(4)
@@ -53,9 +56,10 @@ class Prototypes:
         classes, weights = pool[:, _CLASS].copy(), pool[:, _WEIGHT].astype(float)
         sizes = np.bincount(classes, weights)
         shares = weights / sizes[classes]
-        doubts = _doubts(classes, shares, len(sizes), _REACH)
-        count = self._final_count(sizes, weights @ doubts) if is_last else 2 * self._most
-        claims = _claims(shares * (_LEAST_DOUBT + doubts), count - np.count_nonzero(sizes))
+        doubts = _doubts(classes, shares, len(sizes))
+        count = self._final_count(sizes, np.sum(weights * doubts)) if is_last else 2 * self._most
+        # Each class may round up by one.
+        claims = _claims(shares * (_LEAST_DOUBT + doubts), count - int(np.count_nonzero(sizes)))
         self._count = _merged(pool, claims, self._random.random(len(pool)), len(sizes), self._pool)
 
     def _final_count(self, sizes: np.ndarray, contested: float) -> int:
@@ -68,18 +72,19 @@ def _claims(merits: np.ndarray, count: int) -> np.ndarray:
     """In proportion to the merits, but none above 1, and `count` in all."""
     if count >= len(merits):
         return np.ones(len(merits))
-    scale, capped = max(count, 0) / merits.sum(), 0
-    while capped < (capped := np.count_nonzero(is_capped := merits * scale >= 1)) < count:
-        scale = (count - capped) / (merits @ ~is_capped)
-    return np.minimum(merits * scale, 1)
+    claims, capped = merits * (max(count, 0) / merits.sum()), 0
+    while capped < np.count_nonzero(is_capped := claims >= 1) < count:
+        capped = np.count_nonzero(is_capped)
+        claims = merits * ((count - capped) / np.sum(merits * ~is_capped))
+    return np.minimum(claims, 1)
 
 
 @njit(cache=True)
-def _doubts(classes: np.ndarray, shares: np.ndarray, class_count: int, reach: int) -> np.ndarray:
-    """How much of each prototype's neighbourhood is of other classes, all classes weighing alike."""
+def _doubts(classes: np.ndarray, shares: np.ndarray, class_count: int) -> np.ndarray:
+    """The share of other classes around each prototype, where all classes weigh alike."""
     doubts, near, total = np.empty(len(classes)), np.zeros(class_count), 0.0
-    for index in range(-reach, len(classes)):
-        entering, leaving = index + reach, index - reach - 1
+    for index in range(-_REACH, len(classes)):
+        entering, leaving = index + _REACH, index - _REACH - 1
         if entering < len(classes):
             near[classes[entering]] += shares[entering]
             total += shares[entering]

@@ -16,12 +16,12 @@ class Seeds:
         self.rows, self.classes = np.empty(0, int), np.empty(0, int)
         self.readings = np.empty((width, 0))
 
-    def add(self, rows: np.ndarray, classes: np.ndarray, columns: Sequence[np.ndarray]) -> None:
+    def add(
+        self, rows: np.ndarray, classes: np.ndarray, columns: Sequence[np.ndarray] | np.ndarray
+    ) -> None:
         """A class of -1 marks a row that is not to be drawn."""
-        lots, count = (
-            self._random.random(len(rows)),
-            max(classes.max(initial=0) + 1, len(self._bars)),
-        )
+        lots = self._random.random(len(rows))
+        count = max(classes.max(initial=0) + 1, len(self._bars))
         bars = np.concatenate([self._bars, np.ones(count - len(self._bars)), [0]])
         new = np.flatnonzero(lots < bars[classes])
         if not len(new):

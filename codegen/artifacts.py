@@ -4,11 +4,12 @@ import json
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from ..rulelang import RuleSet, RulestandError
 from ..rulelang.errors import listing
 from .c_backend import render_c
-from .fingerprints import file_hash, interface_hash, rules_hash
+from .fingerprints import file_hash, interface_hash, rules_hash, window_facts
 from .lowering import lower
 from .naming import artifact_name
 from .program import Program
@@ -57,20 +58,21 @@ def compile_rules(
     return files | {MANIFEST: (json.dumps(manifest, ensure_ascii=False, indent=2) + "\n").encode()}
 
 
-def describe_interface(rules: RuleSet) -> dict[str, object]:
+def describe_interface(rules: RuleSet) -> dict[str, Any]:
     """The part of the manifest that calling code relies on."""
     return {
         "model": artifact_name(rules),
         "precision": rules.precision,
         "inputs": [
             {"name": i.name, "column": i.column, "unit": i.unit, "categories": list(i.categories)}
+            | window_facts(i)
             for i in rules.inputs
         ],
         "verdicts": list(rules.verdicts),
         "rules": [rule.name for rule in rules.rules],
         "faults": [value.name for value in rules.values],
         "interface_hash": interface_hash(rules),
-    }
+    } | ({"run_column": rules.run_column} if rules.run_column else {})
 
 
 def _render_onnx(program: Program) -> dict[str, bytes]:

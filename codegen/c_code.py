@@ -11,11 +11,13 @@ from ..rulelang.numbers import LARGEST, round_to
 from .naming import artifact_name
 from .program import (
     COMPARISONS,
+    FOLDS,
     Assignments,
     Branch,
     Constant,
     Define,
     Finish,
+    Fold,
     Helper,
     Node,
     Note,
@@ -115,6 +117,9 @@ class RowCode:
                 return self.variable(node)
             case Reading(_, position):
                 return self.reading(self.constant(position))
+            case Fold(_, function, first, count, limits):
+                start = f"&{self.reading(self.constant(first))}"
+                return self.call(FOLDS[function], start, f"{count}u", *map(self.constant, limits))
             case Operation(_, Helper() as helper, operands):
                 return self.call(helper.name, *map(self.expression, operands))
             case Operation(_, str(operator), operands):

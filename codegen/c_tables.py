@@ -79,16 +79,16 @@ class Tables:
         code, rules = self.code, self.rules
         items: list[Any] = [rules.values[slot] for slot in slots]
         first = rules.inputs.index(items[0])
+        shift = rules.positions[items[0].name] - first
+        reading = f"inputs[input + {shift}]" if shift else "inputs[input]"
         if any(item.valid for item in items):
             self.facts["ranges"] = [
                 (*(code.constant(code.number(end)) for end in input_range(rules, item)), item.name)
                 for item in rules.inputs
             ]
-            sound = code.call(
-                "is_within", "inputs[input]", "ranges[input].low", "ranges[input].high"
-            )
+            sound = code.call("is_within", reading, "ranges[input].low", "ranges[input].high")
         else:
-            sound = code.call("is_finite", "inputs[input]")
+            sound = code.call("is_finite", reading)
         fault = "input" if slots[0] == first else f"input + {slots[0] - first}"
         lines = (
             f"for (int32_t input = {first}; input < {first + len(items)}; input++) {{",
@@ -157,7 +157,7 @@ class Tables:
         ]
         kinds = sorted({test.kind for test in self._order})
         self.facts["kinds"] = {kind: self._question(kind) for kind in kinds}
-        self.facts["value_type"] = _unsigned(max(len(subjects), len(self.rules.inputs)))
+        self.facts["value_type"] = _unsigned(max(len(subjects), self.rules.width))
         return array, lines, reads
 
     def _verdict_table(self) -> None:
@@ -256,7 +256,8 @@ def _is_rule(step: Step) -> bool:
 def _is_plain(value: object) -> bool:
     if not isinstance(value, Input):
         return False
-    return not (value.categories or value.optional) and value.default is None
+    is_single = not (value.length or value.history)
+    return is_single and not (value.categories or value.optional) and value.default is None
 
 
 def _unsigned(most: int) -> str:

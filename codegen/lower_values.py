@@ -6,13 +6,16 @@ from typing import NamedTuple
 
 from ..rulelang import RuleSet
 from ..rulelang.analysis import names_in, source_inputs, walk
+from ..rulelang.layout import checked_spans, span
 from ..rulelang.model import (
     Arithmetic,
+    Band,
     Call,
     Chain,
     Comparison,
     Condition,
     Count,
+    Element,
     Expression,
     Input,
     Is,
@@ -21,13 +24,15 @@ from ..rulelang.model import (
     Let,
     Negation,
     Outside,
+    Previous,
     spelled_out,
 )
+from ..rulelang.numbers import LARGEST
 from ..rulelang.printer import format_statement
 from ..runtime.evaluator import input_range
 from .builder import Builder
 from .naming import Symbols
-from .program import Constant, Finish, Node, Note, Reading, Variable, operation
+from .program import Constant, Finish, Fold, Node, Note, Reading, Variable, operation
 
 # Deeper expressions are split into named parts, for readers and for Python's own parser.
 _MAX_DEPTH = 8
@@ -51,7 +56,8 @@ class ValueLowering:
         self._fault_field = fault
         optional = {index for index, item in enumerate(rules.inputs) if item.optional}
         self._optionals = {name: found & optional for name, found in source_inputs(rules).items()}
-        self._positions = {item.name: index for index, item in enumerate(rules.inputs)}
+        self._indices = {item.name: index for index, item in enumerate(rules.inputs)}
+        self._checked_spans = checked_spans(rules)
         self._slots = {value.name: slot for slot, value in enumerate(rules.values)}
         self.variables: dict[str, Variable] = {}
 
@@ -112,9 +118,42 @@ class ValueLowering:
         faulty = operation("and", ~missing, ~sound) if missing else ~sound
         self.builder.steps.append(Finish(faulty, fault))
 
+    def _position(self, name: str, position: int) -> Constant:
+        """Of one of an input's readings, written from that input's enumerator."""
+        symbol, offset = (
+            self.symbols.inputs[self._indices[name]],
+            position - self.rules.positions[name],
+        )
+        return Constant("whole", position, f"{symbol} + {offset}" if offset else symbol)
+
+    def _window(self, item: Input, first: Reading) -> Variable:
+        limits = tuple(map(self.builder.real, input_range(self.rules, item)))
+        checks = [
+            Fold("truth", "within", self._position(item.name, read.start), len(read), limits)
+            for read in self._checked_spans[item.name]
+        ]
+        if checks:
+            self._fail_unless(operation("and", *checks), None, item.name)
+        # Nothing reads an array's variable, so it is dropped again.
+        return self.builder.named(item.name, first)
+
+    def _band(self, band: Band) -> _Partial:
+        read, item = span(self.rules, band), self.rules.inputs[self._indices[band.subject]]
+        function = "sum" if band.function == "mean" else band.function
+        node = Fold("real", function, self._position(item.name, read.start), len(read))
+        # Rounding adds far less than as much again to the longest of sums.
+        reach = 2 * len(read) * max(map(abs, input_range(self.rules, item)))
+        may_overflow = function == "sum" and reach > LARGEST[self.rules.precision]
+        is_mean = band.function == "mean"
+        return _Partial(
+            node / self.builder.real(len(read)) if is_mean else node, unchecked=may_overflow
+        )
+
     def _input(self, item: Input) -> Variable:
-        builder, index = self.builder, self._positions[item.name]
-        node = Reading("real", Constant("whole", index, self.symbols.inputs[index]))
+        builder = self.builder
+        node = Reading("real", self._position(item.name, self.rules.positions[item.name]))
+        if item.length or item.history:
+            return self._window(item, node)
         if item.default is not None:
             default = item.default
             is_label = isinstance(default, str)
@@ -166,6 +205,11 @@ class ValueLowering:
             case Count(conditions):
                 node = reduce(lambda a, b: self.shallow(a + b, name), map(self.degree, conditions))
                 return _Partial(node, optionals)
+            case Band():
+                return self._band(expression)
+            case Element(subject) | Previous(subject):
+                (position,) = span(self.rules, expression)
+                return _Partial(Reading("real", self._position(subject, position)))
             case _:
                 return _Partial(self._operand(expression), optionals)
 

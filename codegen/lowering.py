@@ -22,7 +22,17 @@ from .program import (
     without_dead_steps,
 )
 
-_PUBLIC_NAMES = ("decide", "predict", "predict_batch", "result", "self_test")
+_PUBLIC_NAMES = (
+    "decide",
+    "predict",
+    "predict_batch",
+    "result",
+    "self_test",
+    "self_test_in",
+    "state",
+    "reset",
+    "step",
+)
 
 
 def lower(rules: RuleSet) -> Program:

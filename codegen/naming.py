@@ -17,7 +17,8 @@ _C_WORDS = """
     typeof typeof_unqual union unix unreachable unsigned vector void volatile while
 """
 _OWN_WORDS = """
-    array award awards bits_of block compared count divide f32 fault from_bits input inputs
+    all_within array award awards bits_of block compared count divide f32 fault from_bits
+    greatest_of input inputs least_of push sum_of
     is_above is_below is_equal is_finite is_finite_at is_missing is_whole is_within judge_block
     lane len math not_a_number output pick pick_real ranges rank read_once readings real_bits
     result results rounded rule scores stored_zero sum_of_readings tests values verdict
@@ -69,10 +70,14 @@ class Symbols:
     verdicts: tuple[str, ...]
     rules: tuple[str, ...]
     categories: dict[str, tuple[str, ...]]
+    readings: tuple[str, ...]
+    """For the inputs of one step."""
+    lengths: tuple[str, ...]
+    """One for each array."""
 
     @staticmethod
     def of(rules: RuleSet) -> "Symbols":
-        namer = Namer(["input_count", "verdict_count", "rule_none", "fault_none"])
+        namer = Namer(["input_count", "verdict_count", "rule_none", "fault_none", "reading_count"])
 
         def claim(prefix: str, names: Iterable[str]) -> tuple[str, ...]:
             stems = (ascii_identifier(name) or "unnamed" for name in names)
@@ -86,4 +91,6 @@ class Symbols:
             categories={
                 name: claim(f"{name}_is", labels) for name, labels in rules.categories.items()
             },
+            readings=claim("reading", (item.name for item in rules.inputs)),
+            lengths=claim("length", (item.name for item in rules.arrays)),
         )

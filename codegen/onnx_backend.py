@@ -12,7 +12,7 @@ from ..rulelang.printer import format_meaning
 from .branch_free import branch_free
 from .fingerprints import interface_hash, rules_hash
 from .naming import artifact_name
-from .program import Constant, Define, Node, Operation, Program, Reading, Update, Variable
+from .program import Constant, Define, Fold, Node, Operation, Program, Reading, Update, Variable
 
 # Old enough for runtimes that stay on a stand for years.
 OPSET = 13
@@ -47,7 +47,7 @@ def render_onnx(program: Program) -> dict[str, bytes]:
     outputs = [graph.output(field) for field in fields if field not in program.scores]
     if program.scores:
         outputs.append(graph.output_matrix("scores", program.scores))
-    inputs = [graph.describe("inputs", "real", len(rules.inputs))]
+    inputs = [graph.describe("inputs", "real", rules.width)]
     model = helper.make_model(
         helper.make_graph(graph.nodes, artifact_name(rules), inputs, outputs, graph.initializers),
         opset_imports=[helper.make_opsetid("", OPSET)],
@@ -63,7 +63,7 @@ def render_onnx(program: Program) -> dict[str, bytes]:
 
 def name_metadata(rules: RuleSet) -> dict[str, str]:
     """The names behind the graph's indices, as JSON."""
-    names = {
+    names: dict[str, object] = {
         "inputs": [item.name for item in rules.inputs],
         "columns": [item.column for item in rules.inputs],
         "categories": rules.categories,
@@ -71,6 +71,13 @@ def name_metadata(rules: RuleSet) -> dict[str, str]:
         "rules": [rule.name for rule in rules.rules],
         "faults": [value.name for value in rules.values],
     }
+    if rules.arrays or rules.history:
+        names |= {
+            "positions": list(rules.positions.values()),
+            "lengths": [item.length for item in rules.inputs],
+            "histories": [item.history for item in rules.inputs],
+            "run_column": rules.run_column,
+        }
     return {key: json.dumps(value, ensure_ascii=False) for key, value in names.items()}
 
 
@@ -82,6 +89,7 @@ class _Graph:
         self._types = {"real": np.dtype(program.rules.precision), "whole": np.dtype(np.int32)}
         self._made: dict[object, str] = {}
         self._per_row = {"inputs"}
+        self._has_arrays = bool(program.rules.arrays)
 
     def node(self, operator: str, *inputs: str, name: str = "", **attributes: Any) -> str:
         key = (operator, inputs, name)
@@ -101,7 +109,24 @@ class _Graph:
 
     def column(self, position: float) -> str:
         index = self.constant(np.array(position, np.int64))
+        if self._has_arrays:
+            return self.node("Gather", "inputs", index, axis=1)  # Most of a row is never read.
         return self.node("Gather", self.node("Transpose", "inputs"), index, axis=0)
+
+    def fold(self, fold: Fold) -> str:
+        start = int(fold.first.value)
+        bounds = (self.constant(np.array([n], np.int64)) for n in (start, start + fold.count, 1))
+        lines, across = self.node("Slice", "inputs", *bounds), {"axes": [1], "keepdims": 0}
+        if fold.function == "sum":
+            # Unlike ReduceSum, a running total has to add from left to right.
+            axis, last = (self.constant(np.array(n, np.int64)) for n in (1, fold.count - 1))
+            return self.node("Gather", self.node("CumSum", lines, axis), last, axis=1)
+        if fold.function != "within":
+            return self.node(f"Reduce{fold.function.title()}", lines, **across)
+        low, high = map(self.tensor, fold.limits)
+        sides = [self.operation(">=", [lines, low]), self.operation("<=", [lines, high])]
+        sound = self.node("Cast", self.operation("and", sides), to=TensorProto.FLOAT)
+        return self.node("Cast", self.node("ReduceMin", sound, **across), to=TensorProto.BOOL)
 
     def for_each_row(self, tensor: str) -> str:
         if tensor in self._per_row:
@@ -114,6 +139,8 @@ class _Graph:
                 return self.constant(np.array(value, self._types[kind]))
             case Reading(_, position):
                 return self.column(position.value)
+            case Fold():
+                return self.fold(node)
             case Operation(_, str(operator), operands):
                 return self.operation(operator, [self.tensor(operand) for operand in operands])
             case _:

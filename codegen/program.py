@@ -77,6 +77,20 @@ class Reading(Node):
 
 
 @dataclass(frozen=True, eq=False)
+class Fold(Node):
+    """One result from `count` of the caller's inputs in a row, in a loop.
+
+    `function` is "sum", from left to right, "min" or "max", or "within", the truth that all lie
+    between the two `limits`. The first three need not cope with NaN, which "within" rules out.
+    """
+
+    function: str
+    first: Constant
+    count: int
+    limits: tuple[Constant, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
 class Operation(Node):
     """`operator` is a helper to call, or one of:
 
@@ -178,6 +192,8 @@ class Helper:
 
 # The helpers that check a value. They keep these names, and the C has its own versions of them.
 CHECKS = ("is_finite", "is_within", "is_whole")
+# What the text back ends call each fold.
+FOLDS = {"within": "all_within", "sum": "sum_of", "min": "least_of", "max": "greatest_of"}
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,13 @@
 import inspect
 import math
 
-from ..runtime import cells
+from ..runtime import cells, windows
 from .program import (
+    FOLDS,
     Constant,
     Define,
     Finish,
+    Fold,
     Helper,
     Node,
     Note,
@@ -27,8 +29,11 @@ _LINE_WIDTH = 92
 def render_python(program: Program) -> dict[str, bytes]:
     """The file, by suffix."""
     rules, symbols, code = program.rules, program.symbols, _PythonCode(program)
-    groups = [symbols.inputs, *symbols.categories.values()]
-    groups += [symbols.verdicts, symbols.rules, symbols.faults]
+    counted = [*symbols.categories.values(), symbols.verdicts, symbols.rules, symbols.faults]
+    enumerators = list(zip(symbols.inputs, rules.positions.values(), strict=True))
+    enumerators += [(symbol, index) for group in counted for index, symbol in enumerate(group)]
+    has_windows = bool(rules.arrays or rules.history)
+    evaluate = "\n".join(indented([line for step in program.steps for line in code.step(step)]))
     text = fill(
         "model.py.jinja",
         program,
@@ -38,12 +43,19 @@ def render_python(program: Program) -> dict[str, bytes]:
         verdicts=repr(rules.verdicts),
         rules=[repr(rule.name) for rule in rules.rules],
         values=[repr(value.name) for value in rules.values],
-        enumerations=[group for group in groups if group],
+        enumerators=enumerators,
+        width=rules.width,
+        present_width=rules.present_width,
+        history=rules.history,
+        windows=has_windows and [(item.length, item.history) for item in rules.inputs],
+        folds=code.folds,
         helpers=[code.helper(helper) for helper in helpers_used(program.steps)],
-        evaluate="\n".join(indented([line for step in program.steps for line in code.step(step)])),
+        evaluate=evaluate,
         cell_readers=[
             inspect.getsource(function)
-            for _, function in inspect.getmembers(cells, inspect.isfunction)
+            for module in [cells, windows][: 1 + has_windows]
+            for _, function in inspect.getmembers(module, inspect.isfunction)
+            if function.__module__ == module.__name__
         ],
     )
     return {".py": text}
@@ -52,6 +64,7 @@ def render_python(program: Program) -> dict[str, bytes]:
 class _PythonCode:
     def __init__(self, program: Program) -> None:
         self.program = program
+        self.folds: set[str] = set()
 
     def helper(self, helper: Helper) -> str:
         lines = [line for step in helper.steps for line in self.step(step)]
@@ -86,6 +99,11 @@ class _PythonCode:
                 return name
             case Reading(_, position):
                 return f"inputs[{position.symbol}]"
+            case Fold(_, function, first, count, limits):
+                self.folds.add(function)
+                start, _, offset = str(first.symbol).partition(" + ")
+                lines = f"inputs[{first.symbol} : {start} + {int(offset or 0) + count}]"
+                return f"{FOLDS[function]}({', '.join([lines, *map(self.number, limits)])})"
             case Operation(_, Helper() as helper, operands):
                 return f"_{helper.name}({', '.join(map(self.expression, operands))})"
             case Operation(_, str(operator), operands):

@@ -6,8 +6,9 @@ import numpy as np
 
 from ..rulelang import RuleSet
 from ..rulelang.analysis import walk
-from ..rulelang.model import Comparison, Input
+from ..rulelang.model import Band, Comparison, Element, Input, Previous
 from ..runtime.evaluator import input_range
+from .stretches import Stretches
 
 
 def with_neighbours(values: np.ndarray) -> np.ndarray:
@@ -26,13 +27,24 @@ def landmarks(rules: RuleSet) -> dict[str, list[float]]:
                 marks[name].append(mark)
     for term in rules.terms:
         marks[term.subject] += term.corners
+    for let in rules.lets:
+        match let.expression:
+            case Band("sum", subject, start, stop):
+                marks[subject] += [mark / (stop - start) for mark in marks[let.name]]
+            case Band(subject=subject) | Element(subject) | Previous(subject):
+                marks[subject] += marks[let.name]
     return marks
 
 
 def random_rows(rules: RuleSet, count: int, random: np.random.Generator) -> np.ndarray:
-    """Readings that are no fault by themselves: on, beside, between and far from the landmarks."""
+    """Readings that are no fault by themselves: on, beside, between and far from the landmarks.
+
+    A row has one for each of the `Stretches`.
+    """
     marks = landmarks(rules)
-    columns = [_readings(rules, item, marks[item.name], count, random) for item in rules.inputs]
+    columns = [
+        _readings(rules, item, marks[item.name], count, random) for item in Stretches(rules).inputs
+    ]
     return np.column_stack(columns)
 
 

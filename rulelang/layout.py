@@ -33,6 +33,12 @@ def checked_spans(rules: RuleSet) -> dict[str, list[range]]:
     return spans | {item.name: [rules.span_of(item)] for item in rules.inputs if item.history}
 
 
+def lines_read(rules: RuleSet) -> int:
+    """How many readings the loops of one evaluation go through."""
+    checked = (read for spans in checked_spans(rules).values() for read in spans)
+    return sum(map(len, checked)) + sum(len(span(rules, part)) for part in excerpts(rules))
+
+
 def source_spans(rules: RuleSet) -> dict[str, frozenset[range]]:
     """For each value, the positions that it is computed from."""
     sources: dict[str, frozenset[range]] = {}

@@ -219,8 +219,17 @@ class RuleSet:
         return max((item.history for item in self.inputs), default=0)
 
     @cached_property
+    def arrays(self) -> tuple[Input, ...]:
+        return tuple(item for item in self.inputs if item.length)
+
+    @cached_property
+    def present_positions(self) -> dict[str, int]:
+        """Where each input starts in a row without the earlier readings."""
+        starts = accumulate((item.length or 1 for item in self.inputs), initial=0)
+        return {item.name: start for item, start in zip(self.inputs, starts, strict=False)}
+
+    @cached_property
     def present_width(self) -> int:
-        """Of a row without its earlier readings."""
         return self.width - sum(item.history for item in self.inputs)
 
     def span_of(self, item: Input) -> range:

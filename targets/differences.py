@@ -2,15 +2,19 @@
 
 import math
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import numpy as np
 
 from ..rulelang import UNDECIDED, RuleSet
+from ..rulelang.layout import checked_spans
 from ..runtime import Results
 from .probes import same_bits
 from .rows import Rows
 from .running import Calls, NotRun
+
+_MOST_SHOWN = 12
 
 
 @dataclass(frozen=True)
@@ -74,8 +78,22 @@ def _describe(rules: RuleSet, field: str, value: Any) -> str:
 
 
 def _describe_inputs(rules: RuleSet, row: np.ndarray) -> dict[str, str]:
-    pairs = zip(rules.inputs, row, strict=True)
-    return {item.name: _name_or_number(item.categories, value, first=0) for item, value in pairs}
+    texts, in_use = {}, checked_spans(rules)
+    for item in rules.inputs:
+        if item.name not in in_use:
+            texts[item.name] = _name_or_number(item.categories, row[rules.positions[item.name]], 0)
+        for read in in_use.get(item.name, ()):
+            start = read.start - rules.positions[item.name]
+            place = f"[{start}:{start + len(read)}]" if item.length else " and earlier"
+            texts[item.name + place] = _in_short(row[read.start : read.stop])
+    return texts
+
+
+def _in_short(readings: np.ndarray) -> str:
+    """With equal neighbours counted, as in (0.5 x 128, nan), and only the first of many."""
+    repeats = [(text, len(list(equals))) for text, equals in groupby(map(str, readings))]
+    parts = [f"{text} x {times}" if times > 1 else text for text, times in repeats]
+    return f"({', '.join(parts[:_MOST_SHOWN] + ['...'] * (len(parts) > _MOST_SHOWN))})"
 
 
 def _name_or_number(names: Any, value: Any, first: int) -> str:

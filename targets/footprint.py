@@ -9,6 +9,7 @@ import numpy as np
 from ..codegen.naming import artifact_name
 from ..rulelang import RuleSet, RulestandError
 from ..rulelang.errors import listing
+from ..rulelang.layout import lines_read
 from .images import Image, read_image
 from .machines import Job, controller_for
 from .profile import Profile
@@ -17,7 +18,7 @@ from .running import Lacking
 from .toolchain import Toolchain
 
 BUDGETS = ("flash_bytes", "ram_bytes", "stack_bytes", "instructions_max")
-_MOST_TIMED_ROWS = 1000
+_MOST_TIMED_ROWS, _MOST_TIMED_LINES = 1000, 50_000
 
 
 @dataclass(frozen=True)
@@ -71,10 +72,12 @@ def check_budgets(profile: Profile, budgets: Mapping[str, int]) -> None:
 def measure(rules: RuleSet, rows: Rows, folder: Path, toolchain: Toolchain) -> Footprint:
     """`folder` is a scratch folder that holds copies of the artifacts."""
     name, controller = artifact_name(rules), controller_for(toolchain.profile)
-    calls = [f"{name}_{call}" for call in ("predict", "decide", "predict_batch", "self_test")]
+    own = ["predict", "decide", "predict_batch", "self_test", *["step"] * bool(rules.history)]
+    calls = [f"{name}_{call}" for call in own]
     alone = predict_image(rules, folder, toolchain)
     together = read_image(toolchain.link(folder, [f"{name}.c"], calls))
-    typical, telling = _spread(rows.typical), _spread(rows.witnesses.rows)
+    most = min(_MOST_TIMED_ROWS, max(_MOST_TIMED_LINES // max(lines_read(rules), 1), 4))
+    typical, telling = _spread(rows.typical, most), _spread(rows.witnesses.rows, most)
     job = Job(toolchain, folder, [f"{name}.c"], np.concatenate([typical, telling]))
     steps, stack_bytes = controller.effort(job, calls[0])
     return Footprint(
@@ -89,5 +92,5 @@ def measure(rules: RuleSet, rows: Rows, folder: Path, toolchain: Toolchain) -> F
     )
 
 
-def _spread(rows: np.ndarray) -> np.ndarray:
-    return rows[:: max(-(-len(rows) // _MOST_TIMED_ROWS), 1)]
+def _spread(rows: np.ndarray, most: int) -> np.ndarray:
+    return rows[:: max(-(-len(rows) // most), 1)]

@@ -40,6 +40,11 @@ class Controller(Protocol):
         ...
 
 
+def rows_per_call(rows: np.ndarray) -> int:
+    """Whole blocks of the batch call; fewer of very wide rows, which take long to emulate."""
+    return 256 if rows.shape[1] <= 2048 else 32
+
+
 def emulator_of(profile: Profile) -> tuple[str, bool, str]:
     """Its name, whether it is installed, and the command that installs it."""
     if profile.processor == "avr":

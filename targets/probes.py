@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..codegen.stretches import Stretches
 from ..rulelang import RuleSet
 from ..rulelang.analysis import single_tests
 from ..rulelang.model import Comparison, Condition, Is, IsMissing
@@ -68,13 +69,14 @@ class ForcingEvaluator(Evaluator):
 
 
 class Effects:
-    def __init__(self, rules: RuleSet) -> None:
+    def __init__(self, rules: RuleSet, stretches: Stretches) -> None:
+        self._stretches = stretches
         self.evaluator = ForcingEvaluator(rules, OnColumns(rules.precision))
         self._verdicts = np.array([ending.verdict for ending in self.evaluator.endings])
 
     def __call__(self, rows: np.ndarray, probes: np.ndarray) -> np.ndarray:
         """For each row, what forcing its probe changes: 0, the result, or the verdict."""
-        evaluator, columns = self.evaluator, list(np.ascontiguousarray(rows.T))
+        evaluator, columns = self.evaluator, self._stretches.readings(np.ascontiguousarray(rows.T))
         ending, scores = evaluator(columns)
         evaluator.forced = probes
         other_ending, other_scores = evaluator(columns)

@@ -8,11 +8,9 @@ import math
 import runpy
 import sys
 from array import array
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
-
-# Reading names costs more than judging, and the rows that were built to tell come first.
-ROWS_BY_NAME = 20_000
 
 
 def as_cell(reading: float, categories: list[str], as_text: bool) -> Any:
@@ -34,6 +32,27 @@ def as_numbers(decision: dict[str, Any], indices: dict[str, dict[Any, int]]) -> 
     return numbers
 
 
+def as_part(inputs: list[Any], windows: list[Any], as_text: bool) -> dict[str, Any]:
+    key = "column" if len({item["column"] for item in inputs}) == len(inputs) else "name"
+    part = {}
+    for item, readings in zip(inputs, windows, strict=True):
+        cells = [as_cell(reading, item["categories"], as_text) for reading in readings]
+        part[item[key]] = cells if item.keys() & {"length", "history"} else cells[0]
+    return part
+
+
+def step_through(module: Any, state: Any, inputs: list[Any], windows: list[Any]) -> list[float]:
+    """Feeds a row from its oldest readings on, and gives the last two answers."""
+    answers = []
+    for back in range(max(item.get("history", 0) for item in inputs), -1, -1):
+        readings = []
+        for item, window in zip(inputs, windows, strict=True):
+            readings += window if "length" in item else [window[min(back, len(window) - 1)]]
+        answers.append(module["step"](state, readings))
+    module["reset"](state)
+    return answers[-2:]
+
+
 def main() -> None:
     module = runpy.run_path(sys.argv[1])
     interface = json.loads(Path("interface.json").read_bytes())
@@ -44,20 +63,24 @@ def main() -> None:
     }
     type_code = "f" if interface["precision"] == "float32" else "d"
     readings = array(type_code, Path("rows.bin").read_bytes())
-    by_position, by_name = array("d"), array("d")
-    for number, start in enumerate(range(0, len(readings), len(inputs))):
-        row = readings[start : start + len(inputs)].tolist()
+    widths = (item.get("length", 1) + item.get("history", 0) for item in inputs)
+    edges = list(accumulate(widths, initial=0))
+    named_rows, stepped_rows = interface["named_rows"], interface["stepped_rows"]
+    state = module["reset"]() if stepped_rows else None
+    by_position, by_name, by_step = array("d"), array("d"), array("d")
+    for number, start in enumerate(range(0, len(readings), edges[-1])):
+        row = readings[start : start + edges[-1]]
         by_position.extend([module["predict"](row), *module["evaluate"](row)])
-        if number < ROWS_BY_NAME:
-            cells = zip(inputs, row, strict=True)
-            part = {
-                item["name"]: as_cell(x, item["categories"], number % 2 == 0) for item, x in cells
-            }
-            if len({item["column"] for item in inputs}) == len(inputs):
-                part = {item["column"]: part[item["name"]] for item in inputs}
+        if number >= max(named_rows, stepped_rows):
+            continue
+        windows = [row[first:last] for first, last in pairwise(edges)]
+        if number < named_rows:
+            part = as_part(inputs, windows, number % 2 == 0)
             by_name.extend(as_numbers(module["decide"](part), indices))
-    Path("by-position.bin").write_bytes(by_position)
-    Path("by-name.bin").write_bytes(by_name)
+        if number < stepped_rows:
+            by_step.extend(step_through(module, state, inputs, windows))
+    for name, numbers in (("position", by_position), ("name", by_name), ("step", by_step)):
+        Path(f"by-{name}.bin").write_bytes(numbers)
 
 
 if __name__ == "__main__":

@@ -5,17 +5,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..codegen.samples import random_rows, with_neighbours
+from ..codegen.stretches import Stretches
 from ..rulelang import RuleSet
+from ..rulelang.layout import checked_spans
 from ..rulelang.model import Input
-from ..runtime import Model
+from ..runtime import Model, Results
 from ..runtime.blocks import blocks
 from ..runtime.evaluator import input_range
 from .boundaries import straddle
+from .lines import single_line_rows
 from .witnesses import Witnesses, find_witnesses
 
 _RANDOM_ROWS = 4096
 _BOUNDARY_ROWS = 512
 _ROWS_PER_FAULT = 4
+# Wider rows than this are tried in smaller numbers.
+_FULL_WIDTH = 512
 
 
 class Rows(NamedTuple):
@@ -30,25 +35,32 @@ class Rows(NamedTuple):
 @np.errstate(all="ignore")
 def verification_rows(model: Model, table: Any = None) -> Rows:
     rules, random = model.rules, np.random.default_rng(0)
-    chance = random_rows(rules, _RANDOM_ROWS, random)
-    data = chance[:0] if table is None else np.concatenate([b.T for b in blocks(rules, table)])
-    pool = np.concatenate([chance, data[random.permutation(len(data))[:_RANDOM_ROWS]]])
-    witnesses = find_witnesses(model, pool, random)
+    stretches = Stretches(rules)
+    share = 1 if stretches.are_single else min(_FULL_WIDTH / rules.width, 1)
+    count, spread = max(int(share * _RANDOM_ROWS), 16), stretches.spread
+    chance = random_rows(rules, count, random)
+    data = spread(chance[:0])
+    if table is not None:
+        data = np.concatenate([block.T for block in blocks(rules, table)])
+    pool = np.concatenate([chance, stretches.means(data[random.permutation(len(data))[:count]])])
+    witnesses = find_witnesses(model, stretches, pool, random)
     pool = np.concatenate([witnesses.rows, pool])
-    bases = _sound_rows(model, pool)
+    bases = _sound_rows(model.evaluate(spread(pool)), pool)
     made = [
         witnesses.rows,
-        *_verdict_boundaries(model, pool, random),
-        *(_faulty_rows(rules, index, bases) for index in range(len(rules.inputs))),
-        _extreme_rows(rules, chance, random),
+        *_verdict_boundaries(model, stretches, pool, max(int(share * _BOUNDARY_ROWS), 4), random),
+        *(_faulty_rows(rules, stretches, item, bases) for item in rules.inputs),
+        _extreme_rows(rules, stretches, chance, random),
         chance,
     ]
-    return Rows(np.concatenate([*made, data]), len(data), witnesses, data if len(data) else chance)
+    witnesses, chance = witnesses._replace(rows=spread(witnesses.rows)), spread(chance)
+    lines = single_line_rows(model, spread(bases), witnesses.rows, chance, random)
+    readings = np.concatenate([*map(spread, made), *lines, data])
+    return Rows(readings, len(data), witnesses, data if len(data) else chance)
 
 
-def _sound_rows(model: Model, pool: np.ndarray) -> np.ndarray:
+def _sound_rows(results: Results, pool: np.ndarray) -> np.ndarray:
     """A few rows with different verdicts, on which a missed fault would show."""
-    results = model.evaluate(pool)
     sound = np.flatnonzero(results.fault < 0)
     decided = sound[results.verdict[sound] >= 0]
     distinct = decided[np.unique(results.verdict[decided], return_index=True)[1]]
@@ -63,34 +75,39 @@ def _hostile_values(rules: RuleSet, item: Input) -> np.ndarray:
     return np.concatenate([with_neighbours(edges), np.array(others, rules.precision)])
 
 
-def _faulty_rows(rules: RuleSet, index: int, bases: np.ndarray) -> np.ndarray:
-    values = _hostile_values(rules, rules.inputs[index])
+def _faulty_rows(
+    rules: RuleSet, stretches: Stretches, item: Input, bases: np.ndarray
+) -> np.ndarray:
+    values, in_use = _hostile_values(rules, item), checked_spans(rules).get(item.name)
+    index = stretches.within(in_use[0] if in_use else rules.span_of(item))[0]
     rows = bases.repeat(len(values), axis=0)
     rows[:, index] = np.tile(values, len(bases))
     return rows
 
 
-def _extreme_rows(rules: RuleSet, chance: np.ndarray, random: np.random.Generator) -> np.ndarray:
+def _extreme_rows(
+    rules: RuleSet, stretches: Stretches, chance: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
     """About two hostile values a row: these overflow `let`s and show which fault is named."""
     rows = chance[: len(chance) // 2].copy()
-    for item, column in zip(rules.inputs, rows.T, strict=True):
-        hit = random.random(len(rows)) < min(0.5, 2 / len(rules.inputs))
+    for item, column in zip(stretches.inputs, rows.T, strict=True):
+        hit = random.random(len(rows)) < min(0.5, 2 / len(stretches.inputs))
         column[hit] = random.choice(_hostile_values(rules, item), hit.sum())
     return rows
 
 
 def _verdict_boundaries(
-    model: Model, pool: np.ndarray, random: np.random.Generator
+    model: Model, stretches: Stretches, pool: np.ndarray, most: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Adjacent rows with different verdicts, where one wrong rounding changes the verdict."""
-    rows = pool[random.integers(len(pool), size=16 * _BOUNDARY_ROWS)]
+    rows = pool[random.integers(len(pool), size=16 * most)]
     moved = random.integers(pool.shape[1], size=len(rows))
     far = pool[random.integers(len(pool), size=len(rows)), moved]
     ends = rows.copy()
     ends[np.arange(len(rows)), moved] = far
 
     def verdicts(table: np.ndarray) -> np.ndarray:
-        return model.evaluate(table).verdict
+        return model.evaluate(stretches.spread(table)).verdict
 
-    crossing = np.flatnonzero(verdicts(rows) != verdicts(ends))[:_BOUNDARY_ROWS]
+    crossing = np.flatnonzero(verdicts(rows) != verdicts(ends))[:most]
     return straddle(rows[crossing], moved[crossing], far[crossing], verdicts)

@@ -8,19 +8,20 @@ from ..codegen.c_code import RowCode
 from ..codegen.lowering import lower
 from ..codegen.naming import artifact_name
 from ..rulelang import RuleSet
-from .machines import Job, controller_for
+from .machines import Job, controller_for, rows_per_call
 from .running import (
     Calls,
     as_rows,
     read_results,
     run_program,
     split_fields,
+    step_calls,
+    stepped_rows,
     time_allowed,
     write_driver,
 )
 from .toolchain import Toolchain
 
-_ROWS_PER_CALL = 256
 # Rows repeated at the end, so that every row passes through a full block of the batch call and
 # some through its tail.
 _TAIL_ROWS = 7
@@ -32,11 +33,14 @@ def run_c(rules: RuleSet, rows: np.ndarray, folder: Path, toolchain: Toolchain) 
     types, answer = RowCode(program).types, program.answer
     fields = [field for field, _ in program.fields]
     kinds = ["whole", answer.kind, answer.kind, *(field.kind for field in fields)]
+    kinds += [answer.kind] * 2 * bool(rules.history)
+    stepped = stepped_rows(rules, len(rows))
+    per_call = rows_per_call(rows)
     facts = {
         "real": types["real"],
         "word": f"uint{8 * rows.itemsize}_t",
         "width": rows.shape[1],
-        "most_rows": 8 if profile.processor == "avr" else _ROWS_PER_CALL,
+        "most_rows": 8 if profile.processor == "avr" else per_call,
     }
     driver = write_driver(
         folder,
@@ -46,9 +50,11 @@ def run_c(rules: RuleSet, rows: np.ndarray, folder: Path, toolchain: Toolchain) 
         answer=answer,
         answer_type=types[answer.kind],
         fields=fields,
+        rules=rules,
+        stepped=stepped,
         **facts,
     )
-    in_blocks = -(-len(rows) // _ROWS_PER_CALL) * _ROWS_PER_CALL
+    in_blocks = -(-len(rows) // per_call) * per_call
     padded = np.concatenate([np.resize(rows, (in_blocks, rows.shape[1])), rows[:_TAIL_ROWS]])
     job = Job(toolchain, folder, [f"{name}.c", driver], padded)
     if profile.is_host:
@@ -60,13 +66,14 @@ def run_c(rules: RuleSet, rows: np.ndarray, folder: Path, toolchain: Toolchain) 
     wholes, reals = words.view(f"i{rows.itemsize}"), words.view(rows.dtype)
     with np.errstate(invalid="ignore"):
         table = np.where(np.equal(kinds, "real"), reals, wholes)
+    steps = step_calls(rules, f"{name}_", *table[:stepped, -2:].T) if stepped else {}
     return {
-        f"{name}_decide": split_fields(rules, table[: len(rows), 3:]),
+        f"{name}_decide": split_fields(rules, table[: len(rows), 3 : 3 + len(fields)]),
         f"{name}_predict": {answer.name: table[: len(rows), 1]},
         f"{name}_predict_batch": {answer.name: table[: len(rows), 2]},
         f"{name}_predict_batch, last rows": {answer.name: table[in_blocks:, 2]},
         f"{name}_self_test": {"failures": table[:1, 0]},
-    }
+    } | steps
 
 
 def _run_on_host(job: Job, main: str, seconds: float) -> np.ndarray:

@@ -18,21 +18,32 @@ from .running import (
     result_width,
     run_program,
     split_fields,
+    step_calls,
+    stepped_rows,
     time_allowed,
 )
+
+_ROWS_BY_NAME, _CELLS_BY_NAME = 20_000, 400_000
 
 
 def run_python(rules: RuleSet, rows: np.ndarray, folder: Path) -> Calls:
     """`folder` is a scratch folder that holds copies of the artifacts."""
     rows.tofile(folder / "rows.bin")
-    (folder / "interface.json").write_text(json.dumps(describe_interface(rules)), "utf-8")
+    # Reading names costs more than judging, and the rows that were built to tell come first.
+    named_rows = min(
+        len(rows), max(_CELLS_BY_NAME // rules.width, 8) if rules.arrays else _ROWS_BY_NAME
+    )
+    stepped = stepped_rows(rules, len(rows))
+    job = describe_interface(rules) | {"named_rows": named_rows, "stepped_rows": stepped}
+    (folder / "interface.json").write_text(json.dumps(job), "utf-8")
     command = [sys.executable, "-I", "-S", python_driver.__file__, f"{artifact_name(rules)}.py"]
     run_program(command, folder, time_allowed(rules, len(rows)), "it does not run")
-    width, named_rows = result_width(rules), min(len(rows), python_driver.ROWS_BY_NAME)
+    width = result_width(rules)
     table = as_rows(read_results(folder / "by-position.bin"), len(rows), 1 + width)
     by_name = as_rows(read_results(folder / "by-name.bin"), named_rows, width)
+    answers = as_rows(read_results(folder / "by-step.bin"), stepped, 2)
     return {
         "predict": {result_fields(rules)[0]: table[:, 0]},
         "evaluate": split_fields(rules, table[:, 1:]),
         "decide": split_fields(rules, by_name),
-    }
+    } | (step_calls(rules, "", *answers.T) if stepped else {})

@@ -11,9 +11,12 @@ from jinja2 import StrictUndefined, Template
 from numpy.typing import DTypeLike
 
 from ..rulelang import RuleSet
+from ..rulelang.layout import lines_read
 
 # For each call of an artifact, what it gave for each field of the result, row by row.
 Calls: TypeAlias = dict[str, dict[str, np.ndarray]]
+
+_STEPPING_WORK = 1_000_000
 
 
 class NotRun(Exception):
@@ -45,7 +48,27 @@ def result_width(rules: RuleSet) -> int:
 
 def time_allowed(rules: RuleSet, rows: int) -> float:
     """Seconds after which a program counts as hung: some twenty times what Python needs."""
-    return 60 + rows * (len(rules.values) + len(rules.rules)) * 5e-5
+    return 60 + (rows + stepped_rows(rules, rows) * rules.history) * _work(rules) * 5e-5
+
+
+def _work(rules: RuleSet) -> int:
+    """Of one call, in statements."""
+    return len(rules.values) + len(rules.rules) + (lines_read(rules) + rules.width) // 8
+
+
+def stepped_rows(rules: RuleSet, rows: int) -> int:
+    """How many of the first rows are also fed to `step`, from their oldest readings on."""
+    affordable = max(_STEPPING_WORK // (_work(rules) * (rules.history + 1)), 8)
+    return min(rows, affordable) if rules.history else 0
+
+
+def step_calls(rules: RuleSet, prefix: str, early: np.ndarray, filled: np.ndarray) -> Calls:
+    """`early` are the answers one step before the history had filled."""
+    decided = ~np.isnan(early) if rules.output else early != -1
+    return {
+        f"{prefix}step": {result_fields(rules)[0]: filled},
+        f"{prefix}step, too soon after {prefix}reset,": {"failures": decided.sum(keepdims=True)},
+    }
 
 
 def write_driver(folder: Path, template: str, **facts: Any) -> str:

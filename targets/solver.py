@@ -13,8 +13,10 @@ from fractions import Fraction
 from functools import partial, partialmethod, reduce
 from typing import Any
 
+import numpy as np
 import z3
 
+from ..codegen.stretches import Stretches
 from ..rulelang import RuleSet
 from ..rulelang.formulas import ONE_ARGUMENT
 from ..rulelang.model import Precision
@@ -107,7 +109,8 @@ class OnSymbols:
         times = Counter(map(id, lines))
         distinct = {id(line): line for line in lines}.values()
         if function == "sum":
-            return sum((line * self.real(times[id(line)]) for line in distinct), self.real(0))
+            terms: list[Any] = [line * self.real(times[id(line)]) for line in distinct]
+            return reduce(operator.add, terms)
         return reduce(self.minimum if function == "min" else self.maximum, distinct)
 
     def first_true(self, conditions: Sequence[Any]) -> Sequence[Any]:
@@ -129,17 +132,18 @@ class _SymbolicEvaluator(ForcingEvaluator):
 
 
 class RowSolver:
-    def __init__(self, rules: RuleSet) -> None:
+    def __init__(self, rules: RuleSet, stretches: Stretches) -> None:
         self.algebra = OnSymbols(rules.precision)
         self._readings = [
             Symbol(z3.FreshReal(), z3.FreshBool() if item.optional else None)
-            for item in rules.inputs
+            for item in stretches.inputs
         ]
+        readings = stretches.readings(np.array(self._readings, object))
         evaluator = _SymbolicEvaluator(rules, self.algebra)
-        self.values, faults = evaluator.values(self._readings)
-        conditions, scores = evaluator(self._readings)
+        self.values, faults = evaluator.values(readings)
+        conditions, scores = evaluator(readings)
         self._forced = evaluator.forced = z3.BitVec("forced", evaluator.probe_count.bit_length())
-        other_conditions, other_scores = evaluator(self._readings)
+        other_conditions, other_scores = evaluator(readings)
         (firsts, reached), (other_firsts, _) = map(_only_first, (conditions, other_conditions))
         endings = list(zip(firsts, other_firsts, strict=True))
         # In a list, a condition can matter only if its rule is reached and turns with it. That

@@ -12,7 +12,7 @@ from unicorn import riscv_const as riscv
 
 from ..rulelang.errors import suggest
 from .images import Image, read_image
-from .machines import Effort, Job
+from .machines import Effort, Job, rows_per_call
 from .profile import Profile
 from .running import Lacking, NotRun
 
@@ -22,7 +22,6 @@ _RETURN, _STACK, _ROWS, _RESULTS = 0x1F000000, 0x70000000, 0x71000000, 0x7800000
 # Far more than any controller has: the report compares the use with the profile's own memory.
 _STACK_BYTES = 1 << 20
 _PAINT = 0xA5
-_ROWS_PER_CALL = 256
 SECONDS_PER_CALL = 10
 
 
@@ -68,11 +67,11 @@ class UnicornMachine:
 
     def results(self, job: Job, width: int) -> np.ndarray:
         core = Core(job.toolchain.profile, _link(job, "verify_rows"))
-        row_bytes, parts = width * job.rows.itemsize, []
-        core.map(_ROWS, job.rows[:_ROWS_PER_CALL].nbytes)
-        core.map(_RESULTS, _ROWS_PER_CALL * row_bytes)
-        for start in range(0, len(job.rows), _ROWS_PER_CALL):
-            rows = job.rows[start : start + _ROWS_PER_CALL]
+        row_bytes, per_call, parts = width * job.rows.itemsize, rows_per_call(job.rows), []
+        core.map(_ROWS, job.rows[:per_call].nbytes)
+        core.map(_RESULTS, per_call * row_bytes)
+        for start in range(0, len(job.rows), per_call):
+            rows = job.rows[start : start + per_call]
             core.engine.mem_write(_ROWS, rows.tobytes())
             core.call("verify_rows", (_ROWS, len(rows), _RESULTS))
             parts.append(core.engine.mem_read(_RESULTS, len(rows) * row_bytes))

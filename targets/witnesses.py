@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..codegen.stretches import Stretches
 from ..rulelang import RuleSet
-from ..rulelang.analysis import names_in, source_inputs
+from ..rulelang.analysis import names_in
+from ..rulelang.layout import lines_read, source_spans
 from ..rulelang.model import Comparison, Is
 from ..runtime import Model
 from .boundaries import straddle
@@ -17,6 +19,7 @@ BELOW, AT, ABOVE, MISSING = SIDES = range(4)
 _ROUNDS = 2
 _CELLS_PER_ROUND = 500_000
 _STARTS_PER_ROUND = 20_000
+_LINES_PER_ROUND = 2_000_000
 
 
 class Witnesses(NamedTuple):
@@ -39,9 +42,14 @@ class _Goal(NamedTuple):
 
 
 @np.errstate(all="ignore")
-def find_witnesses(model: Model, pool: np.ndarray, random: np.random.Generator) -> Witnesses:
-    """Rows from `pool` are moved onto each threshold. A solver supplies what that leaves open."""
-    search = _Search(model, pool, random)
+def find_witnesses(
+    model: Model, stretches: Stretches, pool: np.ndarray, random: np.random.Generator
+) -> Witnesses:
+    """Rows from `pool` are moved onto each threshold. A solver supplies what that leaves open.
+
+    All rows have one number for each stretch.
+    """
+    search = _Search(model, stretches, pool, random)
     if search.goals:
         for _ in range(_ROUNDS):
             search.try_pool()
@@ -50,12 +58,14 @@ def find_witnesses(model: Model, pool: np.ndarray, random: np.random.Generator) 
 
 
 class _Search:
-    def __init__(self, model: Model, pool: np.ndarray, random: np.random.Generator) -> None:
+    def __init__(
+        self, model: Model, stretches: Stretches, pool: np.ndarray, random: np.random.Generator
+    ) -> None:
         rules = self.rules = model.rules
-        self.model, self.pool, self.random = model, pool, random
+        self.model, self.stretches, self.pool, self.random = model, stretches, pool, random
         self.probes = probes_of(rules)
         self.is_complete = True
-        self.effects = Effects(rules)
+        self.effects = Effects(rules, stretches)
         slots = self.effects.evaluator.slots
         self.goals = [g for i, p in enumerate(self.probes) for g in _goals(rules, slots, i, p)]
         self.probe, self.slot, self.other = (
@@ -63,12 +73,14 @@ class _Search:
             for field in ("probe", "slot", "other")
         )
         self.mark = np.array([goal.mark for goal in self.goals], rules.precision)
-        sources = source_inputs(rules)
-        self.sources = [sorted(sources[value.name]) for value in rules.values]
+        self.sources = [
+            sorted({index for read in spans for index in stretches.within(read)})
+            for spans in source_spans(rules).values()
+        ]
         # A goal is direct if it sets an input against a number, so that it can simply be assigned.
         is_input = np.isin(self.slot, [slots[item.name] for item in rules.inputs])
         self.is_direct = is_input & (self.other < 0)
-        self.is_optional = np.array([item.optional for item in rules.inputs])
+        self.is_optional = np.array([item.optional for item in stretches.inputs])
         # (goal, side, effect) -> the distance from the mark of the nearest such row, and the row.
         self.best: dict[tuple[int, int, int], tuple[float, np.ndarray]] = {}
 
@@ -87,8 +99,9 @@ class _Search:
     def try_pool(self) -> None:
         """Half of a goal's tries start where its rule decides; a quarter are made to fire it."""
         pool = np.concatenate([self.pool, self.rows()])
-        deciding = self.model.evaluate(pool).rule
+        deciding = self.model.evaluate(self.stretches.spread(pool)).rule
         total = min(_STARTS_PER_ROUND, _CELLS_PER_ROUND // pool.shape[1])
+        total = min(total, _LINES_PER_ROUND // max(lines_read(self.rules), 1))
         tries = int(np.clip(total // len(self.goals), 8, 512))
         starts = self.random.integers(len(pool), size=(len(self.goals), tries))
         for index, goal in enumerate(self.goals):
@@ -149,7 +162,7 @@ class _Search:
                 yield found, their_goals
 
     def gaps(self, rows: np.ndarray, goals: np.ndarray) -> np.ndarray:
-        values, _ = self.effects.evaluator.values(list(rows.T))
+        values, _ = self.effects.evaluator.values(self.stretches.readings(rows.T))
         table, each = np.stack(np.broadcast_arrays(*values)), np.arange(len(rows))
         other = self.other[goals]
         marks = np.where(other < 0, self.mark[goals], table[other, each])
@@ -161,7 +174,7 @@ class _Search:
             return
         from .solver import RowSolver  # Most small models are settled without it.
 
-        solver = RowSolver(self.rules)
+        solver = RowSolver(self.rules, self.stretches)
         leads: list[tuple[list[float], int]] = []
         hopeless: set[tuple[int, int]] = set()
         for index, side in questions:

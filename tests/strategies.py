@@ -7,16 +7,19 @@ from hypothesis import strategies as st
 
 from rulestand.rulelang.model import (
     Arithmetic,
+    Band,
     Call,
     Chain,
     Comparison,
     Count,
+    Element,
     Input,
     Is,
     IsMissing,
     Let,
     Negation,
     Outside,
+    Previous,
     Rule,
     RuleSet,
     Term,
@@ -41,6 +44,7 @@ AWKWARD_NAMES = """
     len math A a_ _a тиск दबाव 压力 int32_t a_part smaller is_finite m_predict None input unit
 """.split()  # noqa: SIM905
 names = st.sampled_from(AWKWARD_NAMES)
+WINDOW_NAMES = st.sampled_from(["max", "sum_of", "history", "run", "previous", "push", "state"])
 texts = st.text(max_size=6) | st.sampled_from(['a*/b "c"', "/*", "??/", "\\", "#", "(", "7", "and"])
 labels = names | texts.map(str.strip).filter(bool)
 operators = st.sampled_from(["<", "<=", ">", ">=", "=="])
@@ -78,8 +82,36 @@ def inputs(draw, name, number, numeric):
     )
 
 
+@st.composite
+def windows(draw, name, number):
+    """An array, or an input with a history."""
+    size = (
+        {"length": draw(st.sampled_from([1, 2, 7, 40]))}
+        if draw(st.booleans())
+        else {"history": draw(st.integers(1, 4))}
+    )
+    return Input(name, f"{name}.", valid=draw(st.none() | ascending(number, 2)), **size)
+
+
+def excerpts(item):
+    if item.history:
+        return st.builds(Previous, st.just(item.name), st.integers(1, item.history))
+    ends = distinct(st.integers(0, item.length), 2, 2).map(sorted)
+    functions = st.sampled_from(["sum", "mean", "min", "max"])
+    bands = st.builds(lambda function, ends: Band(function, item.name, *ends), functions, ends)
+    return st.one_of(bands, st.builds(Element, st.just(item.name), st.integers(0, item.length - 1)))
+
+
+def singles(values):
+    return [value for value in values if not getattr(value, "length", 0)]
+
+
+def numeric_names(values):
+    return st.sampled_from([v.name for v in singles(values) if not getattr(v, "categories", ())])
+
+
 def crisp_tests(values, number, absence):
-    numeric = st.sampled_from([v.name for v in values if not getattr(v, "categories", ())])
+    numeric, values = numeric_names(values), singles(values)
     tests = [
         st.builds(Comparison, numeric, operators, number | numeric),
         st.builds(Comparison, number, operators, numeric),
@@ -109,7 +141,8 @@ def conditions(values, number, absence):
 
 
 def expressions(values, number):
-    numeric = st.sampled_from([v.name for v in values if not getattr(v, "categories", ())])
+    numeric = numeric_names(values)
+    parts = [excerpts(v) for v in values if isinstance(v, Input) and (v.length or v.history)]
     counts = st.builds(Count, several(conditions(values, number, absence=False), 1, 2))
 
     def combined(inner):
@@ -124,17 +157,24 @@ def expressions(values, number):
             st.builds(Call, st.sampled_from(["min", "max"]), several(inner, 2, 3)),
         )
 
-    return st.recursive(st.one_of(numeric, numeric, number, counts), combined, max_leaves=8)
+    return st.recursive(st.one_of(*parts, numeric, numeric, number, counts), combined, max_leaves=8)
 
 
 @st.composite
 def rule_sets(
-    draw, policies=("first", "score", "strongest", None), precisions=("float32", "float64")
+    draw,
+    policies=("first", "score", "strongest", None),
+    precisions=("float32", "float64"),
+    with_windows=False,
 ):
     precision, policy = draw(st.sampled_from(precisions)), draw(st.sampled_from(policies))
     number = numbers(precision)
     first, *others = draw(distinct(names, 2, 7))
     values = [draw(inputs(first, number, numeric=True))]
+    if with_windows:
+        values += [draw(windows(name, number)) for name in draw(distinct(WINDOW_NAMES, 1, 2))]
+        values += [Let(f"of_{v.name}", draw(excerpts(v))) for v in values[1:]]
+        values = [*values[1:], values[0]] if draw(st.booleans()) else values
     for name in others:
         is_output = policy is None and name == others[-1]
         if is_output or draw(st.integers(0, 2)) == 0:
@@ -142,6 +182,7 @@ def rule_sets(
         else:
             values.append(draw(inputs(name, number, numeric=False)))
     common = {"name": draw(st.sampled_from(["m", "стенд", "int"])), "precision": precision}
+    common["run_column"] = draw(st.none() | labels) if with_windows else None
     if policy is None:
         return RuleSet(values=tuple(values), **common)
     verdicts = draw(distinct(labels, 1, 3))
@@ -151,7 +192,7 @@ def rule_sets(
     condition, terms = conditions(values, number, absence=True), []
     if policy == "strongest":
         shapes = {"rising": 2, "falling": 2, "triangle": 3, "trapezoid": 4}
-        subjects = st.sampled_from([v.name for v in values if not getattr(v, "categories", ())])
+        subjects = numeric_names(values)
         for label in draw(distinct(labels, 1, 4)):
             shape = draw(st.sampled_from(list(shapes)))
             terms.append(Term(draw(subjects), label, shape, draw(ascending(number, shapes[shape]))))

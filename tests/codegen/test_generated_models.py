@@ -40,3 +40,18 @@ def test_every_form_of_the_c_agrees(target, optimize, rules, compiler):
         compiled(rules, Path(folder), ["c"], target, optimize)
         result = verify(rules, folder, compiler=compiler)
     assert result.ok, f"{rules}\n{result}"
+
+
+@pytest.mark.parametrize("target", ["host", "cortex-m4f"])
+@pytest.mark.parametrize("optimize", ["speed", "size"])
+@seeded(10)
+@given(rule_sets(with_windows=True), st.sampled_from(COMPILERS))
+def test_arrays_and_histories_agree_everywhere(target, optimize, rules, compiler):
+    assert parse(str(rules)) == rules
+    to = ["c", "python", "onnx"] if target == "host" else ["c"]
+    with TemporaryDirectory() as folder:
+        result = verify(
+            rules, compiled(rules, Path(folder), to, target, optimize), compiler=compiler
+        )
+    assert len(result.artifacts) == len(to)
+    assert result.ok, f"{rules}\n{result}"

@@ -100,7 +100,7 @@ def sample(arguments: Namespace) -> int:
         ranges=dict(arguments.range),
         ignore=arguments.ignore,
         max_rows=arguments.max_rows,
-        random_state=arguments.seed,
+        seed=arguments.seed,
     )
     _report(arguments, facts, reports.sample(facts))
     return 0

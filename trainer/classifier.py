@@ -13,6 +13,7 @@ from ..rulelang import UNDECIDED, RuleSet, parse_file
 from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.cells import label_text
+from ..runtime.columns import as_cells, read_numbers
 from .arrays import gather_arrays
 from .estimators import Columns, RuleEstimator, encode_labels
 from .fuzzy import require_fuzzy
@@ -159,10 +160,11 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         tags.classifier_tags.poor_score = self.method == "info-extreme"
         return tags
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None) -> Self:
+    def fit(self, X: Any, y: Any = None, groups: Any = None, *, weights: Any = None) -> Self:
         """`X` is an array, a data frame or a mapping of columns; text columns are categories.
 
         `groups` gives each row's part, lot or recording, which no inner split then divides.
+        `weights` says how many rows of a larger table each stands for, as `select_sample` does.
         """
         columns, rows = self._start_fitting(X, y)
         if isinstance(self.order, str):
@@ -172,7 +174,9 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         jobs = 1 if self.n_jobs is None else self.n_jobs
         settings = self._settings(order=order, costs=costs, jobs=jobs)
         settings.require_good(self.good is not None and y is not None)
-        labels, label_of = self._read_labels(y, rows)
+        if weights is not None and settings.max_escape:
+            raise DataError("max_escape needs rows drawn at random, which weighted ones are not")
+        labels, label_of = self._read_labels(y, rows, _read_weights(weights, rows))
         if self.start_from is None:
             features, labels, notes = self._material(columns, labels, groups)
             learned = learn(features, labels, settings)
@@ -216,7 +220,9 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
             labels = np.concatenate([labels, undecided], dtype=None if alike else object)
         return labels[verdicts]
 
-    def _read_labels(self, y: Any, rows: int) -> tuple[Labels, dict[str, Any]]:
+    def _read_labels(
+        self, y: Any, rows: int, weights: np.ndarray | None
+    ) -> tuple[Labels, dict[str, Any]]:
         """Also gives the label that each verdict's text stands for."""
         good = "good" if y is None and self.good is None else self.good
         y = np.full(rows, good) if y is None else column_or_1d(y, warn=True)
@@ -225,7 +231,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         rejected = classes.dtype.type(not good) if is_numeric else "defect"
         names = [label_text(label) for label in classes]
         good_text = None if good is None else label_text(good)
-        labels = rank_labels(names, codes, good_text, self.one_class, label_text(rejected))
+        labels = rank_labels(names, codes, good_text, self.one_class, label_text(rejected), weights)
+        labels = labels._replace(weights=weights)
         self._label_type = None if classes.dtype.kind == "U" else classes.dtype
         self.undecided_label_ = self.undecided_label
         if self.undecided_label is None:
@@ -244,3 +251,13 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         self.classes_ = np.sort(self._verdict_labels)
         if self.undecided_label_ in self.classes_.tolist():
             raise DataError(f"undecided_label {self.undecided_label_!r} is one of the classes")
+
+
+def _read_weights(weights: Any, rows: int) -> np.ndarray | None:
+    if weights is None:
+        return None
+    if np.shape(cells := as_cells(weights)) == (rows,):
+        numbers = read_numbers(cells).astype(float)
+        if np.all((numbers >= 1) & (numbers < np.inf)):
+            return numbers
+    raise DataError(f"weights must hold a number from 1 up for each of the {rows:,} rows")

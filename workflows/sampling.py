@@ -1,6 +1,6 @@
 """Split measurement files into a small training set and the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +8,10 @@ import numpy as np
 
 from ..rulelang import RulestandError
 from ..runtime import DataError
-from ..runtime.tables import Files, Table, as_line, glance, read_blocks, read_chunks
+from ..runtime.tables import Files, as_line, glance, read_blocks, read_chunks
 from ..runtime.tables.files import is_compressed
 from ..trainer.sampling import Ranges, Sample, select_sample
-from ..trainer.sampling.method import require_same_rows
+from ..trainer.sampling.method import DEFAULT_ROWS, check_options, find_ranges, require_same_rows
 from .outputs import check_destinations, writing
 
 
@@ -25,14 +25,18 @@ def sample_files(
     force: bool = False,
     ranges: Ranges | None = None,
     ignore: Sequence[str] = (),
-    **options: Any,
+    max_rows: int = DEFAULT_ROWS,
+    seed: int = 0,
 ) -> dict[str, Any]:
     """The weights get a file of their own, or a learner would take them for a measurement."""
     outputs = [train, rest, *([weights] if weights else [])]
     _check_outputs(outputs, data, force)
     data.require_rereading("sample")
-    stamps = _stamps(data)
-    sample = _selected(data, label, ranges, ignore, options)
+    check_options(label, ranges or {}, ignore, max_rows, seed)
+    stamps, numeric = _stamps(data), _numeric_columns(data, label, ignore)
+    used = ranges or find_ranges(lambda: read_chunks(data, numeric, [label]), label, (), seed)
+    chunks = read_chunks(data, used, [label])
+    sample = select_sample(chunks, label, ranges=used, max_rows=max_rows, random_state=seed)
     with writing(outputs) as write:
         start = 0
         for block in read_blocks(data):
@@ -53,22 +57,12 @@ def sample_files(
     return _facts(sample) | {"passes": 2 if ranges else 3, "files": list(map(str, outputs))}
 
 
-def _selected(
-    data: Files, label: str, ranges: Ranges | None, ignore: Sequence[str], options: dict[str, Any]
-) -> Sample:
+def _numeric_columns(data: Files, label: str, ignore: Sequence[str]) -> list[str]:
     first = next(read_blocks(data))
-    first.header.require([label, *ignore, *(ranges or ())])
+    first.header.require([label, *ignore])
     if not first.rows:
         raise DataError(f"{data}: the table is empty: it has a header but no rows")
-    numeric = list(ranges) if ranges else glance(first, [label, *ignore])[1]
-    del first
-
-    def chunks() -> Iterator[Table]:
-        return read_chunks(data, numeric, [label])
-
-    if barred := [name for name in ranges or () if name in ignore]:
-        raise RulestandError(f"{barred[0]!r} is ignored, so it takes no range")
-    return select_sample(chunks, label, ranges=ranges or None, **options)
+    return glance(first, [label, *ignore])[1]
 
 
 def _facts(sample: Sample) -> dict[str, Any]:

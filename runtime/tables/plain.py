@@ -1,7 +1,7 @@
 """The quick way through rows that are written in the usual manner.
 
-NumPy finds where the cells end, and polars, if it is installed, converts them. Neither decides what
-a cell means: a doubtful stretch is left to the csv module, and a doubtful cell to `read_number`.
+NumPy finds where the cells end, and a library converts them. Neither decides what a cell means: a
+doubtful stretch is left to the csv module, and a doubtful cell to `read_number`.
 """
 
 import csv
@@ -11,12 +11,14 @@ import numpy as np
 
 from ..columns import read_numbers
 from ..words import Words
+from . import conversions
 from .blocks import Block
 from .header import Header
 
 _COMMA, _QUOTE, _SPACE, _RETURN, _NEWLINE = b'," \r\n'
 # Python converts this many cells in less time than polars takes to load.
 _FEW_CELLS = 200_000
+_LEAST_SHARE, _WIDE = 0.1, 500
 
 
 class PlainBlock(Block):
@@ -50,39 +52,25 @@ class PlainBlock(Block):
         return list(map(_unwrapped, cells)) if '"' in text or " " in text else cells
 
     def _read(self, numbers: list[int], text: list[int]) -> tuple[np.ndarray, list[Words]]:
-        wanted = len(numbers) + len(text)
+        width, wanted = self.header.width, len(numbers) + len(text)
         is_much = self._is_of_long_table or wanted * self.rows > _FEW_CELLS
-        # polars would go through the other columns once more.
-        if is_much and wanted > self.header.width / 20 and find_spec("polars"):
-            return self._read_by_polars(numbers, text)
-        return super()._read(numbers, text)
-
-    def _read_by_polars(
-        self, numbers: list[int], text: list[int]
-    ) -> tuple[np.ndarray, list[Words]]:
-        import polars
-
-        schema = dict.fromkeys(map(str, range(self.header.width)), polars.String)
-        frame = polars.read_csv(
-            # With a heading in front, no cell is taken for a byte-order mark or a compressed file.
-            ",".join(schema).encode() + b"\n" + self._bytes,
-            schema=schema | dict.fromkeys(map(str, numbers), polars.Float64),
-            columns=sorted(numbers + text),
-            ignore_errors=True,
-        )
-        matrix = frame[list(map(str, numbers))].to_numpy(writable=True).T
-        matrix = matrix if numbers else np.empty((0, self.rows))
+        # A library goes through the other columns too.
+        if not is_much or wanted < _LEAST_SHARE * width:
+            return super()._read(numbers, text)
+        words = None
+        if not find_spec("polars"):
+            matrix = conversions.by_numpy(self._bytes, numbers)
+        elif width > _WIDE:
+            matrix = conversions.by_polars_in_one_column(self._bytes, self._ends, numbers)
+        else:
+            matrix, words = conversions.by_polars(self._bytes, width, numbers, text)
+        if matrix is None:
+            return super()._read(numbers, text)
         for index in np.flatnonzero(~np.isfinite(matrix).all(axis=1)):
             rows = np.flatnonzero(~np.isfinite(matrix[index]))
             filled = rows[np.less(*self._spans(rows, numbers[index]))]
             matrix[index, filled] = read_numbers(Words.of(self._cells(filled, numbers[index])))
-        words = []
-        for place in text:
-            column = frame[str(place)].fill_null("")
-            spellings = column.unique(maintain_order=True)
-            codes = column.cast(polars.Enum(spellings)).to_physical().to_numpy().astype(np.intp)
-            words.append(Words([cell.lstrip(" ") for cell in spellings.to_list()], codes))
-        return matrix, words
+        return matrix, words or super()._read([], text)[1]
 
 
 def plain_block(header: Header, text: str, cells_before: int) -> PlainBlock | None:

@@ -80,19 +80,36 @@ def small_blocks(monkeypatch):
 
 ODD_CELLS = [
     *("", " ", "nan", "NaN", "nan(1)", "-inf", "1e999", "NA", "null", "true", "#1", "x^", "é"),
-    *("1_0", "0x10", "1d5", "1e", "+.5", "5.", " 1", "1 ", "\t1", "١٢", "\ufeff1", "1\0", "\u2028"),
+    *(
+        "\x1c1",
+        "1_0",
+        "0x10",
+        "1d5",
+        "1e",
+        "+.5",
+        "5.",
+        " 1",
+        "1 ",
+        "\t1",
+        "١٢",
+        "\ufeff1",
+        "1\0",
+        "\u2028",
+    ),
     *('"1.5"', '"1,5"', '""', '""""', '"1""2"', '" 1"', ' "1"', '"a\nb"', '"\r\n"', '"\r"', 'a"b'),
     *("9007199254740993", "2.2250738585072011e-308", "1.00000000000000011102230246251565404237"),
 ]
 
 
-@pytest.mark.parametrize("has_polars", [True, False])
+@pytest.mark.parametrize("library", ["polars", "polars on a wide file", "NumPy"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
 def test_the_quick_way_reads_what_the_csv_module_does(
-    tmp_path, monkeypatch, small_blocks, ending, has_polars
+    tmp_path, monkeypatch, small_blocks, ending, library
 ):
-    if not has_polars:
+    if library == "NumPy":
         monkeypatch.setitem(sys.modules, "polars", None)
+    if library.endswith("wide file"):
+        monkeypatch.setattr(plain, "_WIDE", 0)
     random = np.random.default_rng(0)
     numbers = random.normal(size=200) * 10.0 ** random.integers(-30, 30, 200)
     cells = np.array([*ODD_CELLS * 4, *map(str, numbers)], object)

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from rulestand.rulelang import RulestandError
-from rulestand.trainer import select_sample
+from rulestand.trainer import RuleClassifier, select_sample
 from rulestand.trainer.sampling import prototypes
 from rulestand.trainer.sampling.roles import BOUNDING, HELD, LEARNED, at_random, forward
 
@@ -74,6 +74,21 @@ def test_rare_classes_stay_whole_and_borders_are_favoured():
     is_kept, margin = table.index.isin(sample.rows), 2.5 - table.a - table.b
     assert is_kept[table.result != "good"].all()
     assert is_kept[margin.between(0, 0.2)].mean() > 2 * is_kept[margin > 2].mean()
+
+
+def test_the_classifier_heeds_the_weights():
+    table = parts(10_000)
+    table["result"] = np.where(table.a + 0.7 * table.pop("b") > 1.8, "bad", "good")
+    sample = select_sample(table, "result", max_rows=1_000)
+    X, y = table[["a"]], table.result
+    kept = X.iloc[sample.rows], y[sample.rows]
+    learner = RuleClassifier("negative-selection", objective="accuracy", good="good")
+    unweighted = learner.fit(*kept).score(X, y)
+    assert learner.fit(*kept, weights=sample.weights).score(X, y) > max(0.93, unweighted + 0.03)
+    with pytest.raises(RulestandError, match="from 1 up for each"):
+        learner.fit(*kept, weights=sample.weights - 1)
+    with pytest.raises(RulestandError, match="drawn at random"):
+        learner.set_params(max_escape=0.1).fit(*kept, weights=sample.weights)
 
 
 def test_memory_is_flat_with_noisy_labels(small_batches):

@@ -17,7 +17,7 @@ Ranges: TypeAlias = Mapping[str, tuple[float, float]]
 
 AXIS_BITS = 32
 _MOST_BITS, _MOST_GIVEN = 12, 16
-_MOST_COLUMNS, _LEAST_MERIT = 8, 0.1
+_MOST_COLUMNS, _MOST_SCREENED, _LEAST_MERIT = 8, 64, 0.1
 _TAIL_SHARE = 0.02
 
 
@@ -45,12 +45,13 @@ def informative_ranges(columns: Mapping[str, np.ndarray], classes: np.ndarray) -
     if not ranges:
         return {}
     features = [Feature(name, name, None, columns[name]) for name in ranges]
-    weights = row_weights(classes, "balanced")
-    table = bin_features(features, weights, int(classes.max()) + 1)
-    kept = screen(table, classes, weights, np.zeros(len(features)))
-    merits = informativeness(table, classes, weights)[kept].clip(0)
-    best = np.argsort(-merits, kind="stable")[:_MOST_COLUMNS]
-    names = (features[kept[i]].column for i in best if merits[i] >= _LEAST_MERIT * merits.max())
+    weights, count = row_weights(classes, "balanced"), int(classes.max()) + 1
+    table = bin_features(features, weights, count)
+    merits = informativeness(table, classes, weights).clip(0)
+    best = np.argsort(-merits, kind="stable")[:_MOST_SCREENED]
+    features = [features[index] for index in best if merits[index] >= _LEAST_MERIT * merits.max()]
+    kept = screen(bin_features(features, weights, count), classes, weights, np.zeros(len(features)))
+    names = (features[index].column for index in kept[:_MOST_COLUMNS])
     return {name: ranges[name] for name in names}
 
 

@@ -67,46 +67,39 @@ def select_sample(
     `ranges` gives the low and high end of each column that tells which rows are near each other.
     """
     ignore = [ignore] if isinstance(ignore, str) else ignore
-    _check_options(label, ranges or {}, ignore, max_rows, random_state)
-    classes, rows_before = Classes(label), None
-    for_seeds, for_merging = np.random.default_rng(random_state).spawn(2)
-    if ranges is None:
-        if isinstance(chunks, Iterator):
-            message = "an iterator can be read only once"
-            raise RulestandError(f"{message}; give a function that makes it anew, or give ranges")
-        ranges, rows_before = _find_ranges(chunks, label, ignore, classes, for_seeds)
-    axis, prototypes, count = Axis(ranges), Prototypes(max_rows, for_merging), 0
+    check_options(label, ranges or {}, ignore, max_rows, random_state)
+    ranges = find_ranges(chunks, label, ignore, random_state) if ranges is None else ranges
+    axis, classes, count = Axis(ranges), Classes(label), 0
+    prototypes = Prototypes(max_rows, np.random.default_rng(random_state))
     for chunk in _opened(chunks):
         codes, columns = _read(chunk, label, list(ranges), classes)
         known = np.flatnonzero(codes >= 0)
         places = axis.places(np.array(columns).reshape(len(columns), len(codes)))
         prototypes.add(places[known], codes[known], count + known)
         count += len(codes)
-    require_same_rows(rows_before or count, count)
     _check_classes(label, classes.names, count, max_rows)
     rows, codes, weights = prototypes.finish()
     return Sample(rows, weights, np.array(classes.names, object)[codes], ranges, count)
 
 
-def _find_ranges(
-    chunks: Chunks,
-    label: str,
-    ignore: Collection[str],
-    classes: Classes,
-    random: np.random.Generator,
-) -> tuple[Ranges, int]:
-    """The first pass. It also counts the rows."""
-    seeds, names, count = None, [], 0
+@watching(searches=False)
+def find_ranges(chunks: Chunks, label: str, ignore: Collection[str], random_state: int) -> Ranges:
+    """The first pass."""
+    if isinstance(chunks, Iterator):
+        message = "an iterator can be read only once"
+        raise RulestandError(f"{message}; give a function that makes it anew, or give ranges")
+    classes, seeds, names, count = Classes(label), None, [], 0
     for chunk in _opened(chunks):
         if seeds is None:
             require_columns(_names(chunk), ignore, "the table")
             names = [name for name in _names(chunk) if name != label and name not in ignore]
-            seeds = Seeds(len(names), random)
+            seeds = Seeds(len(names), np.random.default_rng([random_state, 1]))
         codes, columns = _read(chunk, label, names, classes)
         seeds.add(count + np.arange(len(codes)), codes, columns)
         count += len(codes)
-    readings = dict(zip(names, seeds.readings, strict=True)) if seeds else {}
-    return informative_ranges(readings, seeds.classes) if seeds else {}, count
+    if seeds is None:
+        return {}
+    return informative_ranges(dict(zip(names, seeds.readings, strict=True)), seeds.classes)
 
 
 def require_same_rows(before: int, now: int) -> None:
@@ -139,7 +132,7 @@ def _read(
     return codes, columns
 
 
-def _check_options(
+def check_options(
     label: str, ranges: Ranges, ignore: Collection[str], most: int, seed: int
 ) -> None:
     if barred := [name for name in ranges if name == label or name in ignore]:

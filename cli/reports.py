@@ -35,7 +35,7 @@ def training(result: "Training") -> str:
         if figures["forward"]:
             how = "the later ones, each judged by rules learned from earlier rows"
         if result.sample:
-            which = "the last rows" if figures["forward"] else f"a random fifth of the {unit}s"
+            which = "the last rows" if figures["forward"] else f"about a fifth of the {unit}s"
             how = f"{which}, set aside before the sample was drawn"
         lines += _figures(figures, f"held-out rows, {how}")
         lines += _cost(figures, result.settings.costs)

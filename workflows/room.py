@@ -10,7 +10,9 @@ from .memory import available_bytes
 from .tasks import Task, history_depth, text_columns
 
 # Peaks of `train`, with a fold's copy of the table and the learners' own arrays.
-_BYTES_A_NUMBER, _BYTES_A_WORD, _BYTES_A_ROW = 24, 100, 200
+_BYTES_A_NUMBER, _BYTES_A_WORD, _BYTES_A_ROW = 24, 120, 120
+# The selection holds several candidates for each row that it will keep.
+_BYTES_A_PROTOTYPE = 480
 # What the program has yet to load, and the share of the rest that is left to other programs.
 _RESERVE, _SPARED_SHARE = 300_000_000, 0.2
 _LEAST_BUDGET = 50_000_000
@@ -30,7 +32,8 @@ def rows_to_keep(task: Task, settings: Settings, old: RuleSet | None) -> int | N
         if not each:
             names, numeric = glance(block, text_columns(task, old))
             numbers = len(numeric) * (1 + depth)
-            each = _BYTES_A_NUMBER * numbers + _BYTES_A_WORD * (len(names) - len(numeric))
+            words = len(names.keys() - {task.label, *numeric})
+            each = _BYTES_A_NUMBER * numbers + _BYTES_A_WORD * words
             each = (each + _BYTES_A_ROW) * (1 + _other_processes(settings.jobs))
         rows += block.rows
         if rows * each > budget:
@@ -38,7 +41,7 @@ def rows_to_keep(task: Task, settings: Settings, old: RuleSet | None) -> int | N
     else:
         return None
     # A kept row is read with the rows above it, and for a moment each of those has a history too.
-    each *= max((1 + depth) / 2, 1)
+    each = max(each * max((1 + depth) / 2, 1), _BYTES_A_PROTOTYPE)
     if budget < _FEWEST_ROWS * each:
         message = f"{task.data}: the table does not fit in {budget / 1e6:,.3g} MB of memory"
         need = f"a sample of {_FEWEST_ROWS} rows takes {_FEWEST_ROWS * each / 1e6:,.3g} MB"

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 from sklearn.cluster import KMeans
-from sklearn.metrics import balanced_accuracy_score, pairwise_distances_argmin
+from sklearn.metrics import pairwise_distances_argmin, recall_score
 from sklearn.model_selection import StratifiedKFold
 from sklearn.preprocessing import StandardScaler
 from suite import as_numbers, data_folder, print_table, read, timed
@@ -101,13 +101,14 @@ def measure(X: pd.DataFrame, y: np.ndarray) -> pd.DataFrame:
             (rows, weights), seconds = timed(draw)
             learner = RuleClassifier(random_state=0)
             learner.fit(known.iloc[rows], labels[rows], weights=weights)
+            given = learner.predict(X.iloc[test])
             results.append(
                 {
                     "method": name,
                     "share kept": len(rows) / len(train),
                     "seconds": seconds,
                     "MB": np.nan if fold else peak_megabytes(draw),
-                    "score": balanced_accuracy_score(y[test], learner.predict(X.iloc[test])),
+                    "score": recall_score(y[test], given, labels=np.unique(y), average="macro"),
                 }
             )
     by_method = pd.DataFrame(results).groupby("method", sort=False)

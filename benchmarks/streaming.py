@@ -47,23 +47,52 @@ from rulestand.cli.main import main
 sys.modules["polars"] = None
 sys.exit(main())
 """
+# Notes how long each pass of `sample` but the last one takes.
+WITH_PASSES = """
+import sys, time
+from rulestand.cli.main import main
+from rulestand.workflows import sampling
+
+def timed(call):
+    def timing(*arguments, **options):
+        start, result = time.perf_counter(), call(*arguments, **options)
+        print(time.perf_counter() - start, file=seconds)
+        return result
+    return timing
+
+sampling.find_ranges = timed(sampling.find_ranges)
+sampling.select_sample = timed(sampling.select_sample)
+with open("passes.txt", "w") as seconds:
+    sys.exit(main())
+"""
 
 
-def jobs() -> dict[str, tuple[int, list[str]]]:
-    """Each one's passes over the file, and its arguments."""
+def jobs() -> dict[str, list[str]]:
     command, labelled = ["-m", "rulestand.cli"], ["log.csv", "--label", "result"]
-    sample = [*command, "sample", *labelled, "--train", "a.csv", "--rest", "b.csv"]
+    sample = ["-c", WITH_PASSES, "sample", *labelled, "--train", "a.csv", "--rest", "b.csv"]
     train = [*command, "train", *labelled, "--good", "good", "-o", "learned.rules"]
     return {
-        "csv module": (1, ["-c", CSV]),
-        "polars": (1, ["-c", POLARS]),
-        "sample": (3, sample),
-        "sample --range": (2, [*sample, *(f"--range=m{index}=25:75" for index in range(5))]),
-        "run": (1, [*command, "run", "log.rules", "log.csv"]),
-        "run, without polars": (1, ["-c", WITHOUT_POLARS, "run", "log.rules", "log.csv"]),
-        "evaluate": (1, [*command, "evaluate", "log.rules", *labelled]),
-        "train --max-memory 100M": (0, [*train, "--max-memory", "100M"]),
+        "csv module": ["-c", CSV],
+        "polars": ["-c", POLARS],
+        "sample": sample,
+        "sample --range": [*sample, *(f"--range=m{index}=25:75" for index in range(5))],
+        "run": [*command, "run", "log.rules", "log.csv"],
+        "run, without polars": ["-c", WITHOUT_POLARS, "run", "log.rules", "log.csv"],
+        "evaluate": [*command, "evaluate", "log.rules", *labelled],
+        "train --max-memory 100M": [*train, "--max-memory", "100M"],
     }
+
+
+def measured(folder: Path, rows: int, noise: float) -> Iterator[tuple[str, float, list[float]]]:
+    """Each job's megabytes, and the seconds of its passes. Starting counts towards the last."""
+    subprocess.run([sys.executable, "-c", SIMULATE, str(rows), str(noise)], cwd=folder, check=True)
+    for job, arguments in jobs().items():
+        (folder / "passes.txt").write_text("")
+        gigabytes, seconds = measure(arguments, folder)
+        passes = list(map(float, (folder / "passes.txt").read_text().split()))
+        yield job, 1000 * gigabytes, [*passes, seconds - sum(passes)]
+        for output in folder.glob("?.csv"):
+            output.unlink()
 
 
 def main() -> None:
@@ -74,24 +103,15 @@ def main() -> None:
     with TemporaryDirectory() as name:
         folder = Path(name)
         (folder / "log.rules").write_text(RULES)
-
-        def measured(rows: int, noise: float) -> Iterator[tuple[str, int, float, float]]:
-            simulate = [sys.executable, "-c", SIMULATE, str(rows), str(noise)]
-            subprocess.run(simulate, cwd=folder, check=True)
-            for job, (passes, arguments) in jobs().items():
-                yield job, passes, *measure(arguments, folder)
-                for output in folder.glob("?.csv"):
-                    output.unlink()
-
-        list(measured(10_000, 0))  # This compiles the kernels.
+        list(measured(folder, 10_000, 0))  # This compiles the kernels.
         for rows, noise in product(options.rows, options.noise):
             print(f"\n{rows:,} simulated rows, {noise:.0%} of the labels flipped")
-            print(f"{'':<24}{'MB':>7}{'seconds':>9}  a pass, in reads by csv and by polars")
+            print(f"{'':<24}{'MB':>7}{'seconds':>9}  the longest pass, in reads by csv and polars")
             peers = []
-            for job, passes, gigabytes, seconds in measured(rows, noise):
-                ratios = [f"{seconds / passes / peer:7.2f}" for peer in peers if passes]
-                peers = [*peers, seconds][:2]
-                print(f"{job:<24}{gigabytes * 1000:7.0f}{seconds:9.1f}", *ratios, flush=True)
+            for job, megabytes, passes in measured(folder, rows, noise):
+                ratios = [f"{max(passes) / peer:7.2f}" for peer in peers if "train" not in job]
+                peers = [*peers, sum(passes)][:2]
+                print(f"{job:<24}{megabytes:7.0f}{sum(passes):9.1f}", *ratios, flush=True)
 
 
 if __name__ == "__main__":

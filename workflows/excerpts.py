@@ -163,7 +163,11 @@ class Excerpt:
         task = replace(task, optional=[n for n in task.optional if n not in extents.too_wordy])
         material = as_material(task, old, table, label, wanted=is_aside | (stands_for > 0))
         self._kept = len(learned)
-        how = "each weighted by the rows that it stands for" if self._is_weighted else "drawn at random"
+        how = (
+            "each weighted by the rows that it stands for"
+            if self._is_weighted
+            else "drawn at random"
+        )
         notes = [
             f"The table would not fit in memory, so the rules were learned from a sample of "
             f"{len(learned):,} of its {survey.rows:,} rows, {how}.",

@@ -2,11 +2,12 @@
 
 import os
 import signal
+import sys
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 from ..rulelang import RulestandError
 
@@ -46,11 +47,9 @@ def writing(paths: Collection[Path]) -> Iterator[Callable[[Path, bytes], None]]:
             draft.parent.mkdir(parents=True, exist_ok=True)
             with _blaming(path):
                 files[path] = draft.open("wb")
-        yield write
-        for path, file in files.items():
-            with _blaming(path), file:
-                file.flush()
-                os.fsync(file.fileno())
+        with _unwinding():
+            yield write
+            _flush(files)
         with _undisturbed():
             for path, draft in drafts.items():
                 draft.replace(places[path])
@@ -60,6 +59,13 @@ def writing(paths: Collection[Path]) -> Iterator[Callable[[Path, bytes], None]]:
                 file.close()
         for draft in filter(os.path.exists, drafts.values()):
             draft.unlink()
+
+
+def _flush(files: Mapping[Path, BinaryIO]) -> None:
+    for path, file in files.items():
+        with _blaming(path), file:
+            file.flush()
+            os.fsync(file.fileno())
 
 
 @contextmanager
@@ -72,15 +78,24 @@ def _blaming(path: Path) -> Iterator[None]:
 
 @contextmanager
 def _undisturbed() -> Iterator[None]:
-    """Ctrl-C waits, since replacing a huge file takes a while and the files belong together."""
-    handler, caught = signal.getsignal(signal.SIGINT), []
-    if handler is None or threading.current_thread() is not threading.main_thread():
+    """Signals wait, since replacing a huge file takes a while and the files belong together."""
+    caught: list[int] = []
+    with _handling([signal.SIGINT, signal.SIGTERM], lambda number, _: caught.append(number)):
         yield
-        return
-    signal.signal(signal.SIGINT, lambda number, _: caught.append(number))
-    try:
+    for number in caught:
+        signal.raise_signal(number)
+
+
+def _unwinding() -> AbstractContextManager[None]:
+    """By default, a request to terminate ends the process with its drafts left behind."""
+    is_default = signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
+    return _handling([signal.SIGTERM] * is_default, lambda number, _: sys.exit(128 + number))
+
+
+@contextmanager
+def _handling(numbers: Iterable[int], handler: Callable[[int, Any], None]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for number in numbers if threading.current_thread() is threading.main_thread() else ():
+            if signal.getsignal(number) is not None:
+                stack.callback(signal.signal, number, signal.signal(number, handler))
         yield
-    finally:
-        signal.signal(signal.SIGINT, handler)
-    if caught:
-        signal.raise_signal(signal.SIGINT)

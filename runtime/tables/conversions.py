@@ -5,7 +5,9 @@ an empty cell is NaN. Any other may be wrong. It is None if the library cannot b
 """
 
 import io
+import warnings
 from contextlib import suppress
+from importlib import import_module
 
 import numpy as np
 
@@ -13,6 +15,14 @@ from ..words import Words
 
 # NumPy would take these for spaces around a number, or for part of one, where Python does not.
 _MISREAD_BY_NUMPY = b'"\0\x1c\x1d\x1e\x1f'
+
+
+def has_polars() -> bool:
+    """On a processor that is too old for it, polars warns as it is loaded, and then crashes."""
+    with warnings.catch_warnings(), suppress(ImportError, RuntimeWarning):
+        warnings.simplefilter("error", RuntimeWarning)
+        return bool(import_module("polars"))
+    return False
 
 
 def by_polars(

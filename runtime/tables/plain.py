@@ -5,7 +5,6 @@ doubtful stretch is left to the csv module, and a doubtful cell to `read_number`
 """
 
 import csv
-from importlib.util import find_spec
 
 import numpy as np
 
@@ -58,7 +57,7 @@ class PlainBlock(Block):
         if not is_much or wanted < _LEAST_SHARE * width:
             return super()._read(numbers, text)
         words = None
-        if not find_spec("polars"):
+        if not conversions.has_polars():
             matrix = conversions.by_numpy(self._bytes, numbers)
         elif width > _WIDE:
             matrix = conversions.by_polars_in_one_column(self._bytes, self._ends, numbers)

@@ -144,10 +144,8 @@ class ValueLowering:
         # Rounding adds far less than as much again to the longest of sums.
         reach = 2 * len(read) * max(map(abs, input_range(self.rules, item)))
         may_overflow = function == "sum" and reach > LARGEST[self.rules.precision]
-        is_mean = band.function == "mean"
-        return _Partial(
-            node / self.builder.real(len(read)) if is_mean else node, unchecked=may_overflow
-        )
+        node = node / self.builder.real(len(read)) if band.function == "mean" else node
+        return _Partial(node, unchecked=may_overflow)
 
     def _input(self, item: Input) -> Variable:
         builder = self.builder

@@ -8,6 +8,7 @@ import numpy as np
 from onnx import NodeProto, TensorProto, ValueInfoProto, helper, numpy_helper
 
 from ..rulelang import RuleSet
+from ..rulelang.numbers import round_to
 from ..rulelang.printer import format_meaning
 from .branch_free import branch_free
 from .fingerprints import interface_hash, rules_hash
@@ -142,9 +143,17 @@ class _Graph:
             case Fold():
                 return self.fold(node)
             case Operation(_, str(operator), operands):
-                return self.operation(operator, [self.tensor(operand) for operand in operands])
+                return self.operation(operator, [self.operand(operator, x) for x in operands])
             case _:
                 return self.tensors[node]
+
+    def operand(self, operator: str, node: Node) -> str:
+        """onnxruntime drops a step with a constant that is 0 or 1 once rounded to binary32."""
+        if operator in ("+", "-", "*", "/") and isinstance(node, Constant):
+            neutral = float(operator in "*/")
+            if round_to("float32", node.value) == neutral != node.value:
+                return self.for_each_row(self.tensor(node))
+        return self.tensor(node)
 
     def operation(self, operator: str, operands: list[str]) -> str:
         if operator == "is_missing":

@@ -1,16 +1,18 @@
 """Find out whether one condition decides a row: force it the other way and see what changes."""
 
+from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..codegen.stretches import Stretches
 from ..rulelang import RuleSet
-from ..rulelang.analysis import single_tests
-from ..rulelang.model import Comparison, Condition, Is, IsMissing
+from ..rulelang.analysis import names_in, single_tests
+from ..rulelang.model import Comparison, Condition, Is, IsMissing, Let
 from ..rulelang.printer import format_condition
 from ..runtime.algebra import Choosing, OnColumns
-from ..runtime.evaluator import Evaluator, Function
+from ..runtime.evaluator import Evaluator, Function, Values
 
 # What forcing a condition changes. The batch call gives only verdicts, so those count for more.
 CHANGES_RESULT, CHANGES_VERDICT = 1, 2
@@ -40,6 +42,23 @@ class ForcingEvaluator(Evaluator):
         self.forced: Any = None
         self.probe_count = 0
         super().__init__(rules, algebra)
+
+    @cached_property
+    def _needs(self) -> list[set[int]]:
+        """For each slot, itself and those that it is computed from."""
+        needs: list[set[int]] = []
+        for slot, value in enumerate(self.rules.values):
+            read = names_in(value.expression) if isinstance(value, Let) else ()
+            needs.append({slot}.union(*(needs[self.slots[name]] for name in read)))
+        return needs
+
+    def some_values(self, readings: Any, slots: Iterable[int]) -> Values:
+        """These, with zero in the place of any value that they do not need."""
+        values, needed = Values(), set().union(*(self._needs[slot] for slot in slots))
+        values.readings = readings
+        for slot, step in enumerate(self._steps):
+            values.append(step(values)[0] if slot in needed else self.zero)
+        return values
 
     def _next_probe(self) -> int:
         self.probe_count += 1

@@ -42,9 +42,6 @@ class SimavrMachine:
 
     def _run(self, job: Job, words: int, group: int, function: str | None) -> np.ndarray:
         profile, rows = job.toolchain.profile, job.rows
-        if rows[0].nbytes > profile.ram_bytes:
-            needed = f"{rows[0].nbytes:,} bytes of RAM"
-            raise Lacking(f"its inputs need {needed}, and {profile.name} has {profile.ram_bytes:,}")
         facts = {"width": rows.shape[1], "words": words, "group": group, "function": function}
 
         def firmware(capacity: int) -> Any:

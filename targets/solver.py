@@ -8,7 +8,7 @@ import math
 import operator
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import partial, partialmethod, reduce
 from typing import Any
@@ -26,6 +26,7 @@ from .probes import CHANGES_VERDICT, ForcingEvaluator, probes_of
 _MILLISECONDS_PER_QUESTION = 1000
 _SECONDS_IN_ALL = 10
 _MOST_TIMEOUTS = 4
+_CLEARANCE = 1e-3
 
 
 class Symbol:
@@ -172,6 +173,13 @@ class RowSolver:
         self._deadline = time.monotonic() + _SECONDS_IN_ALL
         self._timeouts_in_a_row = 0
         self.answered_all = True
+
+    def keep_clear(self, slot: int, marks: Iterable[float], unless_forced: Iterable[int]) -> None:
+        """A long sum rounds by so much that a lead on one of its marks could fall either side."""
+        value, real = self.values[slot], self.algebra.real
+        clear = [abs(value - real(mark)) >= real(_CLEARANCE * abs(mark)) for mark in marks]
+        excuses = [self._forced == probe for probe in unless_forced]
+        self._solver.add(z3.Or(z3.And(clear), value != value, *excuses))
 
     def find(
         self, probe: int, effect: int, conditions: Callable[[], list[Any]]

@@ -162,9 +162,21 @@ class _Search:
                 yield found, their_goals
 
     def gaps(self, rows: np.ndarray, goals: np.ndarray) -> np.ndarray:
-        values, _ = self.effects.evaluator.values(self.stretches.readings(rows.T))
-        table, each = np.stack(np.broadcast_arrays(*values)), np.arange(len(rows))
-        other = self.other[goals]
+        if not self.rules.arrays:
+            return self.gaps_together(rows, goals)
+        # A band takes long, so each row gets only those of its own goal.
+        gaps, slots = np.empty(len(rows)), self.slot[goals]
+        for own in (slots == slot for slot in np.unique(slots)):
+            gaps[own] = self.gaps_together(rows[own], goals[own])
+        return gaps
+
+    def gaps_together(self, rows: np.ndarray, goals: np.ndarray) -> np.ndarray:
+        other, each = self.other[goals], np.arange(len(rows))
+        slots = np.union1d(self.slot[goals], other[other >= 0]).tolist()
+        values = self.effects.evaluator.some_values(self.stretches.readings(rows.T), slots)
+        table = np.zeros((len(values), len(rows)), rows.dtype)
+        for slot in slots:
+            table[slot] = values[slot]
         marks = np.where(other < 0, self.mark[goals], table[other, each])
         return table[self.slot[goals], each].astype(float) - marks
 
@@ -175,6 +187,10 @@ class _Search:
         from .solver import RowSolver  # Most small models are settled without it.
 
         solver = RowSolver(self.rules, self.stretches)
+        for slot, spans in enumerate(source_spans(self.rules).values()):
+            if any(len(read) > 1 for read in spans):
+                own = [goal for goal in self.goals if goal.slot == slot and goal.other < 0]
+                solver.keep_clear(slot, [goal.mark for goal in own], {goal.probe for goal in own})
         leads: list[tuple[list[float], int]] = []
         hopeless: set[tuple[int, int]] = set()
         for index, side in questions:

@@ -1,5 +1,6 @@
 """Held-out figures and `evaluate`, as a user meets them. The tables are simulated."""
 
+import importlib
 import json
 import subprocess
 import sys
@@ -198,6 +199,7 @@ def test_a_table_is_held_once():
         y=["a", "b", "a", "b", ""] + ["a", "b", "a"] * 13_331 + ["b"] * 2
     )
     table.to_csv("wide.csv", index=False, float_format="%.4f")
+    importlib.import_module("polars")  # The reader loads it late, and its code is no table.
     tracemalloc.start()
     material = read_task(Task(Path("wide.csv"), "y"), None)
     held = tracemalloc.get_traced_memory()[0]

@@ -19,7 +19,7 @@ def test_verdicts_and_rules_on_all_four_evaluators(name, tmp_path):
     assert_everywhere(rules, rows, tmp_path, [indices[r] for r in table["expected_rule"]], "rule")
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [name for name in CASES if not case(name).history])
 def test_deciding_by_name(name, tmp_path):
     rules = case(name)
     standalone = import_file(next(compiled(rules, tmp_path, ["python"]).glob("*.py")))
@@ -29,3 +29,12 @@ def test_deciding_by_name(name, tmp_path):
                 part["expected"],
                 part["expected_rule"],
             )
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_stepping_through_the_parts(name):
+    model = Model(case(name))
+    state = model.reset()
+    for part in case_rows(name):
+        decision = model.step(state, part)
+        assert (decision.verdict, decision.rule or "") == (part["expected"], part["expected_rule"])

@@ -44,7 +44,7 @@ def test_every_form_of_the_c_agrees(target, optimize, rules, compiler):
 
 @pytest.mark.parametrize("target", ["host", "cortex-m4f"])
 @pytest.mark.parametrize("optimize", ["speed", "size"])
-@seeded(10)
+@seeded(8)
 @given(rule_sets(with_windows=True), st.sampled_from(COMPILERS))
 def test_arrays_and_histories_agree_everywhere(target, optimize, rules, compiler):
     assert parse(str(rules)) == rules

@@ -10,6 +10,7 @@ from rulestand.rulelang import RuleFileError, RulestandError, parse, parse_file
 
 HEAD = "rulestand 1\nmodel m\ninput torque\ninput grade one of low, high\nverdicts good, bad\n"
 FIRST, SCORE = "decide first\n", "decide score\n"
+ARRAY = "input s[8]\n"
 FUZZY = "decide strongest\nterm torque is big = rising(1, 2)\n"
 
 # The caret belongs where the ~ stands.
@@ -66,6 +67,35 @@ MISTAKES = [
     (FUZZY + "rule r: if torque is not ~big then bad", "one term"),
     (FUZZY + "term torque is odd = ~triangle(1, 2)", "takes 3 numbers"),
     (FUZZY + "term torque is odd = ~rising(-3e38, 3e38)", "too wide"),
+    ("input s[~0]", "whole number from 1 to 1,000,000"),
+    ("input s[~2.5]", "whole number"),
+    ("input s[600000]\ninput ~t[600000]", "more than 1,000,000 readings"),
+    ("input ~s[8] optional", "remove 'optional'"),
+    ("input ~s[8] history 2", "cannot have a history"),
+    ("input s[8] one of ~a, b", "not categories"),
+    (ARRAY + "let x = mean(~s[4:9])", "out of range; the whole of 's' is [0:8]"),
+    (ARRAY + "let x = mean(~s[8:])", "out of range"),
+    (ARRAY + "let x = mean(s[~-2:])", "whole number from 0"),
+    (ARRAY + "let x = mean(~s[4:4])", "is empty"),
+    (ARRAY + "let x = ~s[8]", "its last element is 7"),
+    (ARRAY + "let x = ~s[0:4]", "inside one of 'sum'"),
+    (ARRAY + "let x = max(~s[0:4], 1)", "stands alone"),
+    (ARRAY + "let x = ~s + 1", "is an array"),
+    (ARRAY + "let x = ~maen(s[0:4])", "did you mean 'mean'?"),
+    (ARRAY + "let x = mean(~t[0:4])", "unknown name 't'"),
+    (ARRAY + "let x = ~sum(torque, torque)", "one slice of an array"),
+    (ARRAY + "let x = max(~torque[0:4])", "is no array"),
+    (ARRAY + FIRST + "rule r: if ~s is missing then bad", "is an array"),
+    (ARRAY + FIRST + "rule r: if s~[3] > 1 then bad", "'let'"),
+    (ARRAY + FIRST + "rule r: if mean~(s[0:3]) > 1 then bad", "'let'"),
+    ("input flow history ~0", "whole number from 1 to 1,000"),
+    ("input ~flow history 2 default 3", "remove 'default'"),
+    ("input flow history 2\nlet x = previous(~flow, 3)", "give it 'history 3'"),
+    ("input flow history 2\nlet x = previous(flow, ~0)", "whole number from 1"),
+    ("input flow history 2\nlet x = ~previous(flow)", "as in previous(x, 1)"),
+    ("let x = previous(~torque, 1)", "has no history"),
+    ("let x = torque\nlet y = previous(~x, 1)", "takes an input"),
+    ('run from "a"\n~run from "b"', "second 'run' line"),
 ]
 WHOLE_FILES = [
     ("~", "starts with the line 'rulestand 1'"),

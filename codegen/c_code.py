@@ -179,6 +179,8 @@ class RowCode:
 
     def constant(self, node: Constant) -> str:
         value, single = node.value, self.precision == "float32"
+        if node.offset:
+            return f"(int32_t){self.prefix}_{node.symbol} + {node.offset}"
         if node.symbol:
             return f"({self.real})" * (node.kind == "real") + f"{self.prefix}_{node.symbol}"
         if node.kind == "whole":

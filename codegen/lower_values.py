@@ -120,11 +120,8 @@ class ValueLowering:
 
     def _position(self, name: str, position: int) -> Constant:
         """Of one of an input's readings, written from that input's enumerator."""
-        symbol, offset = (
-            self.symbols.inputs[self._indices[name]],
-            position - self.rules.positions[name],
-        )
-        return Constant("whole", position, f"{symbol} + {offset}" if offset else symbol)
+        symbol = self.symbols.inputs[self._indices[name]]
+        return Constant("whole", position, symbol, position - self.rules.positions[name])
 
     def _window(self, item: Input, first: Reading) -> Variable:
         limits = tuple(map(self.builder.real, input_range(self.rules, item)))

@@ -59,6 +59,8 @@ class Constant(Node):
 
     value: float
     symbol: str | None = None
+    offset: int = 0
+    """How far the value lies beyond that enumerator."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -93,16 +93,18 @@ class _PythonCode:
 
     def expression(self, node: Node) -> str:
         match node:
+            case Constant(_, _, symbol, offset) if offset:
+                return f"{symbol} + {offset}"
             case Constant(_, value, symbol):
                 return symbol or ("math.nan" if math.isnan(value) else self.number(node))
             case Variable(_, name):
                 return name
             case Reading(_, position):
-                return f"inputs[{position.symbol}]"
+                return f"inputs[{self.expression(position)}]"
             case Fold(_, function, first, count, limits):
                 self.folds.add(function)
-                start, _, offset = str(first.symbol).partition(" + ")
-                lines = f"inputs[{first.symbol} : {start} + {int(offset or 0) + count}]"
+                stop = f"{first.symbol} + {first.offset + count}"
+                lines = f"inputs[{self.expression(first)} : {stop}]"
                 return f"{FOLDS[function]}({', '.join([lines, *map(self.number, limits)])})"
             case Operation(_, Helper() as helper, operands):
                 return f"_{helper.name}({', '.join(map(self.expression, operands))})"

@@ -44,19 +44,33 @@ def test_page(page, tmp_path, monkeypatch, capsys):
             assert (
                 main(["verify", "examples/pump.rules", "out/pump", "--target", "board.toml"]) == 0
             )
+        elif kind == "c" and "leak.h" in block:
+            run_monitor(block, tmp_path / "out/leak")
         elif kind == "c":
             run_firmware(block, tmp_path / "out/pump")
 
 
 def run_firmware(code, folder):
     """The manual's firmware on an emulated Cortex-M0, with a good, a bad and a dead sensor."""
-    profile = load_profile("cortex-m0")
-    (folder / "stand.c").write_text(code)
     for torque, passes in (("40", True), ("52", False), ('__builtin_nanf("")', False)):
         readings = {"torque": torque, "speed": "1480", "humidity": "45", "ambient": "21"}
-        drivers = (f"float read_{name}(void) {{ return {x}; }}" for name, x in readings.items())
-        (folder / "drivers.c").write_text("\n".join(drivers))
         calls = ["stand_may_start", "part_passes"]
-        program = find_toolchain(profile).link(folder, ["stand.c", "drivers.c", "pump.c"], calls)
-        core = Core(profile, read_image(program))
+        core = emulated(code, folder, readings, calls)
         assert [core.call(name, ()) for name in calls] == [True, passes]
+
+
+def run_monitor(code, folder):
+    calls = ["pipe_is_sound", "pipe_changed"]
+    core = emulated(code, folder, {"flow": "100", "pressure": "6"}, calls)
+    for _ in range(2):
+        assert [core.call("pipe_is_sound", ()) for _ in range(4)] == [False, False, True, True]
+        core.call("pipe_changed", ())
+
+
+def emulated(code, folder, readings, calls):
+    profile = load_profile("cortex-m0")
+    drivers = (f"float read_{name}(void) {{ return {x}; }}" for name, x in readings.items())
+    (folder / "drivers.c").write_text("\n".join(drivers))
+    (folder / "stand.c").write_text(code)
+    sources = ["stand.c", "drivers.c", f"{folder.name}.c"]
+    return Core(profile, read_image(find_toolchain(profile).link(folder, sources, calls)))

@@ -140,7 +140,7 @@ def test_labels_that_are_spelt_otherwise(rulestand, good, others, labels, option
 @pytest.mark.parametrize("name", CASES)
 def test_evaluate_takes_every_policy(rulestand, name):
     table = pd.DataFrame(case_rows(name))
-    table[table.expected != "undecided"].to_csv("case.csv", index=False)
+    table.replace({"expected": {"undecided": ""}}).to_csv("case.csv", index=False)
     line = f"evaluate {ROOT}/tests/cases/{name}.rules case.csv --label expected"
     assert facts(rulestand, line)["accuracy"] == 1
 

@@ -69,10 +69,10 @@ def blocks(rules: RuleSet, table: Any, history: History | None = None) -> Iterat
 def _blocks_of_rows(
     rules: RuleSet, matrix: np.ndarray, step: int, history: History
 ) -> Iterator[np.ndarray]:
-    has_arrays = any(item.length for item in rules.inputs)
+    precision = rules.precision
     for rows in (matrix[start : start + step] for start in range(0, max(len(matrix), 1), step)):
         # The lines of a band lie side by side in a row already.
-        turn = rows.T.astype(rules.precision) if has_arrays else _transpose(rows, rules.precision)
+        turn = np.asarray(rows.T, precision) if rules.arrays else _transpose(rows, precision)
         if len(turn) == rules.width:
             yield turn
             continue
@@ -87,9 +87,7 @@ def _blocks_of_columns(
     rules: RuleSet, table: Any, keys: list[Any], step: int, history: History
 ) -> Iterator[np.ndarray]:
     with as_data_errors():
-        numbered = {
-            i.column: numbered_keys(i.column, keys, i.length) for i in rules.inputs if i.length
-        }
+        numbered = {i.column: numbered_keys(i.column, keys, i.length) for i in rules.arrays}
     numbered = {prefix: found for prefix, found in numbered.items() if found}
     columns: dict[int, tuple[Input, Any]] = {}
     unfilled, in_use = [], checked_spans(rules)

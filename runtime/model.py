@@ -2,7 +2,8 @@
 
 import math
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,12 +58,9 @@ class Model:
         self._verdicts = [*map(str, rules.verdicts), None if rules.output else UNDECIDED]
         self._verdict_by_ending = np.array(self._verdicts, object)[self._endings[0]]
         self._score_on_fault = math.nan if rules.output else 0
-        self._category_indices = [
-            {category: index for index, category in enumerate(item.categories)}
-            for item in rules.inputs
-        ]
+        self._readers = list(map(_reader, rules.inputs))
         self._columns = [str(item.column) for item in rules.inputs]
-        self._arrays = [(item.column, item.length) for item in rules.inputs if item.length]
+        self._arrays = [(item.column, item.length) for item in rules.arrays]
         self._has_windows = bool(self._arrays or rules.history)
         self._rule_texts: dict[int, str] = {}
 
@@ -148,20 +146,9 @@ class Model:
         return [part[key] for key in keys]
 
     def _readings(self, cells: list[Any]) -> np.ndarray:
-        rules = self.rules
-        readings: list[Any] = [
-            read_category(cell, indices) if indices else read_number(cell)
-            for cell, indices in zip(cells, self._category_indices, strict=True)
-        ]
-        if not self._has_windows:
-            return np.array(readings, rules.precision)
-        for index, (item, cell) in enumerate(zip(rules.inputs, cells, strict=True)):
-            if type(cell) is np.ndarray and cell.dtype.kind == "f" and cell.shape == (item.width,):
-                readings[index] = cell
-            elif item.length or item.history:
-                with as_data_errors():
-                    readings[index] = read_window(item.name, cell, item.length, item.history)
-        return np.hstack(readings, dtype=rules.precision)
+        readings = [read(cell) for read, cell in zip(self._readers, cells, strict=True)]
+        gather = np.hstack if self._has_windows else np.array
+        return gather(readings, dtype=self.rules.precision)
 
     def _decide(self, cells: list[Any]) -> Decision:
         rules, readings = self.rules, self._readings(cells)
@@ -198,6 +185,21 @@ def load(path: str | os.PathLike[str]) -> Model:
 
 def score_type(rules: RuleSet) -> np.dtype:
     return np.dtype(np.int32 if rules.policy == "score" else rules.precision)
+
+
+def _reader(item: Input) -> Callable[[Any], Any]:
+    """Turns an input's cell into its reading, or into several."""
+    indices = {category: index for index, category in enumerate(item.categories)}
+
+    def read_several(cell: Any) -> Any:
+        if type(cell) is np.ndarray and cell.dtype.kind == "f" and cell.shape == (item.width,):
+            return cell
+        with as_data_errors():
+            return read_window(item.name, cell, item.length, item.history)
+
+    if item.length or item.history:
+        return read_several
+    return partial(read_category, indices=indices) if indices else read_number
 
 
 def _describe_fault(rules: RuleSet, value: Input | Let, cells: list[Any], row: np.ndarray) -> str:

@@ -31,8 +31,8 @@ class FeatureSelector(SelectorMixin, TableEstimator):
         Minimised in place of the number of columns.
     task : "classification" or "regression", optional
         By default a regression, if `y` holds fractions or many different numbers.
-    objective, optional, use, generations, time_limit, verbose, random_state
-        As for `RuleClassifier`.
+    objective, optional, use, generations, time_limit, n_jobs, verbose, random_state
+        As for `RuleClassifier`. Only the islands have work for more than one job.
 
     Attributes
     ----------
@@ -60,6 +60,7 @@ class FeatureSelector(SelectorMixin, TableEstimator):
         use: Collection[str] | None = None,
         generations: int | None = None,
         time_limit: float | None = None,
+        n_jobs: int | None = None,
         verbose: bool = False,
         random_state: Any = 0,
     ) -> None:
@@ -72,6 +73,7 @@ class FeatureSelector(SelectorMixin, TableEstimator):
         self.use = use
         self.generations = generations
         self.time_limit = time_limit
+        self.n_jobs = n_jobs
         self.verbose = verbose
         self.random_state = random_state
 
@@ -84,7 +86,7 @@ class FeatureSelector(SelectorMixin, TableEstimator):
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`X` is an array or a data frame; text columns are categories."""
         columns, _ = self._start_fitting(X, y)
-        settings = self._settings()
+        settings = self._settings(jobs=1 if self.n_jobs is None else self.n_jobs)
         labels, notes = self._read_labels(y).grouped_by(groups)
         features, column_notes = self._features(columns, labels)
         offered = [feature.column for feature in features]

@@ -47,14 +47,36 @@ def usual_ctrl_c():
     assert signal.signal(signal.SIGINT, before) is signal.default_int_handler
 
 
-@pytest.mark.parametrize("islands", [1, 3])
-def test_the_optimum_is_found_and_nothing_is_assessed_twice(islands):
-    search, last, record = run(islands=islands)
+def test_the_optimum_is_found_and_nothing_is_assessed_twice():
+    search, last, record = run()
     assert not last.genes[0].any()
     assert record["stopped"] == "no progress"
     assessed = np.concatenate(search.operators.batches)
     assert len(np.unique(assessed, axis=0)) == len(assessed) == record["criteria"]["evaluations"]
     assert len(search.operators.batches) <= len(record["history"]) + 1
+
+
+def test_islands_find_the_optimum_and_seldom_repeat_each_other():
+    search, last, record = run(islands=3)
+    assert not last.genes[0].any()
+    assessed = np.concatenate(search.operators.batches)
+    assert len(np.unique(assessed, axis=0)) == record["criteria"]["evaluations"]
+    assert len(assessed) < 1.2 * record["criteria"]["evaluations"]
+
+
+@pytest.mark.parametrize("plan", [{"generations": 7}, {"generations": 10}, {"patience": 3}])
+def test_islands_evolve_alike_in_other_processes(plan):
+    (here, last, record), (away, other, its) = (run(islands=3, jobs=n, **plan) for n in (1, 2))
+    assert len(away.operators.batches) == 2 < len(here.operators.batches)
+    assert (last.genes == other.genes).all()
+    assert list(here.cache) == list(away.cache)
+    for entry, same in zip(record["history"], its["history"], strict=True):
+        assert entry | {"seconds": 0} == same | {"seconds": 0}
+
+
+def test_ctrl_c_stops_islands_after_the_current_generation():
+    record = run(islands=3, interrupts=[6])[2]
+    assert (record["stopped"], len(record["history"])) == ("interrupted", 3)
 
 
 def test_the_history_holds_the_criteria():

@@ -1,7 +1,8 @@
 """The evolutionary search that feature selection and networks share (Oliinyk 2009)."""
 
-from .engine import Operators, Plan, Search
+from .engine import Plan, Search
 from .history import compare_runs, remarks_on
+from .operators import Operators
 from .watch import INTERRUPTED, watching
 
 __all__ = [

@@ -1,53 +1,21 @@
 """The search itself. It knows nothing of what the genes mean."""
 
-import itertools
 import math
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import partial
 from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..parallel import fitting
+from ..parallel import fitting, in_parallel, stays_here
 from ..settings import Settings
 from .history import diversity, summarise
+from .islands import Island, Stage, Step, evolve
+from .operators import Cache, Operators, Population, assessed
 from .watch import watching
 
 _MIGRATION_PERIOD = 5
-# A generation without progress raises the mutation rate by this factor, and one with lowers it.
-_ADAPTATION = 1.15
-_LEAST_MUTATION, _MOST_MUTATION = 0.7, 2.0
-_CROSSOVER = 0.6
-
-
-class Operators(ABC):
-    """What a method supplies. Every call takes a whole population, with one row to a member."""
-
-    figures: tuple[str, ...]
-    """What `assess` measures. The first is the fitness, which is minimised."""
-
-    @abstractmethod
-    def first(self, count: int) -> np.ndarray: ...
-
-    @abstractmethod
-    def assess(self, genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The genes, which it may improve, and their figures."""
-
-    @abstractmethod
-    def cross(self, mothers: np.ndarray, fathers: np.ndarray) -> np.ndarray: ...
-
-    @abstractmethod
-    def mutate(self, genes: np.ndarray, rate: float) -> np.ndarray:
-        """A rate of 1 is the method's usual amount of change."""
-
-    def pattern(self, genes: np.ndarray) -> np.ndarray:
-        """Bits. Of members with the same bits, only the best is sure of a place."""
-        return genes != 0
-
-    def handicapped(self, genes: np.ndarray, figures: np.ndarray, island: int) -> np.ndarray:
-        """What members compete by, if that is more than their fitness."""
-        return figures[:, 0]
 
 
 class Plan(NamedTuple):
@@ -60,41 +28,28 @@ class Plan(NamedTuple):
     seconds: float = math.inf
     islands: int = 1
     migration: bool = True
+    jobs: int = 1
 
     def within(self, settings: Settings, share: float = 1.0) -> "Plan":
         """With this share of the user's limits. Generations that are asked for are all run."""
         generations = math.ceil((settings.generations or self.generations) * share)
         patience = generations if settings.generations else self.patience
         seconds = (settings.time_limit or math.inf) * share
-        return self._replace(generations=generations, patience=patience, seconds=seconds)
-
-
-class Population(NamedTuple):
-    genes: np.ndarray
-    figures: np.ndarray
-
-    @classmethod
-    def joined(cls, parts: Sequence["Population"]) -> "Population":
-        return cls(*map(np.concatenate, zip(*parts, strict=True)))
-
-    def only(self, members: Any) -> "Population":
-        return Population(self.genes[members], self.figures[members])
+        return self._replace(
+            generations=generations, patience=patience, seconds=seconds, jobs=settings.jobs
+        )
 
 
 class Search:
     def __init__(self, operators: Operators, random: np.random.Generator) -> None:
         self.operators, self._random = operators, random
-        self.cache: dict[bytes, tuple[np.ndarray, np.ndarray]] = {}
-        """For all genes met so far, what `assess` made of them."""
+        self.cache: Cache = {}
+        """Of all genes met so far."""
         self._history: list[dict[str, float]] = []
         self._endings: list[str] = []
 
     def assess(self, genes: np.ndarray) -> Population:
-        keys = [member.tobytes() for member in genes]
-        if new := {key: index for index, key in enumerate(keys) if key not in self.cache}:
-            results = zip(*self.operators.assess(genes[list(new.values())]), strict=True)
-            self.cache.update(zip(new, results, strict=True))
-        return Population(*map(np.array, zip(*map(self.cache.get, keys), strict=True)))
+        return assessed(self.operators, genes, self.cache)[0]
 
     def record(self) -> dict[str, Any]:
         cut_short = (ending for ending in ("interrupted", "time limit") if ending in self._endings)
@@ -130,49 +85,46 @@ class Search:
         self, genes: np.ndarray, plan: Plan
     ) -> Iterator[tuple[Population, float, int]]:
         """Each with its mutation rate, and the number of generations since the last progress."""
-        newcomers, mutation, idle = self.assess(genes), 1.0, 0
-        islands, best = [newcomers.only(slice(0))] * plan.islands, newcomers.only([0])
-        for generation in itertools.count():
+        best, idle = None, 0
+        for islands, newcomers in self._islands(genes, plan):
             leader = newcomers.only([newcomers.figures[:, 0].argmin()])
-            improved = leader.figures[0, 0] < best.figures[0, 0] or not generation
-            best, idle = (leader, 0) if improved else (best, idle + 1)
-            islands = self._next_islands(islands, newcomers, plan, generation)
-            yield Population.joined([best, *islands]), mutation, idle
-            mutation *= _ADAPTATION ** (-1 if improved else 1)
-            # If large changes bring nothing either, small ones get another turn.
-            mutation = mutation if _LEAST_MUTATION < mutation < _MOST_MUTATION else _LEAST_MUTATION
-            children = [self._children(island, mutation) for island in islands]
-            newcomers = self.assess(np.concatenate(children))
+            if best is None or leader.figures[0, 0] < best.figures[0, 0]:
+                best, idle = leader, 0
+            else:
+                idle += 1
+            everyone = Population.joined([best, *(island.members for island in islands)])
+            yield everyone, sum(island.mutation for island in islands) / len(islands), idle
 
-    def _children(self, island: Population, mutation: float) -> np.ndarray:
-        """An island is sorted, so the lower of two places drawn wins a tournament."""
-        count, random = len(island.genes), self._random
-        mothers, fathers = island.genes[random.integers(count, size=(2, 2, count)).min(axis=0)]
-        # When progress stalls the members are alike, and crossing them gives little that is new.
-        crossed = random.random(count) < _CROSSOVER / mutation
-        mothers[crossed] = self.operators.cross(mothers[crossed], fathers[crossed])
-        return self.operators.mutate(mothers, mutation)
-
-    def _next_islands(
-        self, islands: list[Population], newcomers: Population, plan: Plan, generation: int
-    ) -> list[Population]:
-        places = np.array_split(np.arange(len(newcomers.genes)), len(islands))
-        migrants = int(plan.migration and generation % _MIGRATION_PERIOD == 0)
-        return [
-            self._survivors(
-                [island, newcomers.only(places[index]), islands[index - 1].only(slice(migrants))],
-                index,
-                plan.members,
+    def _islands(self, genes: np.ndarray, plan: Plan) -> Iterator[tuple[list[Island], Population]]:
+        """After each generation, with all of its newcomers."""
+        first, count = self.assess(genes), plan.islands
+        randoms = self._random.spawn(count) if count > 1 else [self._random]
+        islands = [
+            Island(number, plan.members, randoms[number], first.only(slice(0))).joined_by(
+                self.operators, first.only(places)
             )
-            for index, island in enumerate(islands)
+            for number, places in enumerate(np.array_split(np.arange(len(genes)), count))
         ]
+        yield islands, first
+        for start in range(0, plan.generations + 1, _MIGRATION_PERIOD):
+            length = len(range(max(start, 1), min(start + _MIGRATION_PERIOD, plan.generations + 1)))
+            migrants, known = slice(int(plan.migration and start > 0)), dict(self.cache)
+            stages = [
+                Stage(island, islands[number - 1].members.only(migrants), length, known)
+                for number, island in enumerate(islands)
+            ]
+            for steps in zip(*self._evolved(stages, plan.jobs), strict=True):
+                islands = [step.island for step in steps]
+                for step in steps:
+                    self.cache.update(step.added)
+                yield islands, Population.joined([step.newcomers for step in steps])
 
-    def _survivors(self, parts: list[Population], island: int, count: int) -> Population:
-        rivals = Population.joined(parts)
-        order = np.argsort(self.operators.handicapped(*rivals, island), kind="stable")
-        patterns, firsts = self.operators.pattern(rivals.genes), {}
-        is_repeat = [firsts.setdefault(patterns[i].tobytes(), i) != i for i in order]
-        return rivals.only(order[np.argsort(is_repeat, kind="stable")[:count]])
+    def _evolved(self, stages: list[Stage], jobs: int) -> list[Iterator[Step]]:
+        """Here, a step is taken only when asked for. Workers take all, and some may go unused."""
+        steps = partial(evolve, self.operators)
+        if len(stages) == 1 or stays_here(jobs):
+            return list(map(steps, stages))
+        return list(map(iter, in_parallel(lambda stage: list(steps(stage)), stages, jobs)))
 
     def _log(self, everyone: Population, mutation: float, seconds: float) -> None:
         entry = dict(zip(self.operators.figures, everyone.figures[0], strict=True)) | {

@@ -71,8 +71,8 @@ class Layout:
     def open_links(self, networks: Networks) -> np.ndarray:
         """Where living units have a weight or could have one, biases included."""
         alive = networks.alive()
-        readers = np.pad(alive, ((0, 0), (0, self.outputs)), constant_values=True)
-        read = np.pad(alive, ((0, 0), (self.first_neuron, 0)), constant_values=True)
+        readers = np.hstack([alive, np.ones((len(alive), self.outputs), bool)])
+        read = np.hstack([np.ones((len(alive), self.first_neuron), bool), alive])
         return self.possible & readers[:, :, None] & read[:, None, :]
 
     def links(self, networks: Networks) -> np.ndarray:
@@ -87,8 +87,9 @@ class Layout:
         for unit in range(self.neurons):
             is_constant = ~weights[:, unit, 1:].any(axis=1)
             bias, readers = weights[:, unit, 0], weights[:, :, self.first_neuron + unit]
-            value = np.choose(kinds[:, unit], [np.tanh(bias), bias.clip(0), abs(bias)])
-            weights[:, :, 0] += readers * (value * is_constant)[:, None]
+            if readers[is_constant].any():
+                value = np.choose(kinds[:, unit], [np.tanh(bias), bias.clip(0), abs(bias)])
+                weights[:, :, 0] += readers * (value * is_constant)[:, None]
             readers[is_constant] = 0
         for unit in reversed(range(self.neurons)):
             is_unread = ~weights[:, :, self.first_neuron + unit].any(axis=1)

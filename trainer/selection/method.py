@@ -8,6 +8,7 @@ import numpy as np
 from ..evolution import Plan, Search
 from ..gaps import Gaps
 from ..lessons import Lesson, NothingToLearn
+from ..parallel import fitting
 from .judge import Judge
 from .kinship import grouped, ties
 from .operators import VARIANTS, Field
@@ -45,7 +46,7 @@ class Selection(NamedTuple):
         return [self.lesson.features[index].column for index in np.arange(len(self.kept))[features]]
 
 
-@np.errstate(all="ignore")
+@fitting()
 def select(lesson: Lesson, prices: Mapping[str, float] | None = None) -> Selection:
     """`prices` are by column."""
     lesson, merits = _candidates(lesson)

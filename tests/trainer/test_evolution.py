@@ -1,14 +1,19 @@
 """The search engine, on the toy problem of switching all bits off."""
 
 import signal
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import cloudpickle
 import numpy as np
 import pytest
 
 from rulestand.trainer import compare_runs
 from rulestand.trainer.evolution import Operators, Plan, Search, watching
 from rulestand.trainer.evolution.history import diversity
+
+# Other processes cannot import a test file.
+cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 
 class AllOff(Operators):

@@ -4,7 +4,9 @@ import logging
 import re
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import Future
 from contextlib import ExitStack, contextmanager, suppress
+from threading import Thread
 
 from distributed import Client
 from distributed.versions import VersionMismatchWarning
@@ -36,14 +38,23 @@ def connected(address: str) -> Iterator[None]:
 
 
 def _client(address: str) -> Client:
-    try:
-        # Each task compares the versions that matter.
-        with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
-            return Client(address, timeout=patience(), set_as_default=False)
-    except Exception as error:  # Sockets, TLS and a peer that is no scheduler each have their own.
-        cause = " ".join(str(error.__cause__ or error).split()).rpartition(">: ")[2]
-        message = f"cannot reach a Dask scheduler at {address}: {cause or 'no answer'}"
-        raise RulestandError(message) from None
+    client: Future[Client] = Future()
+
+    def connect() -> None:
+        try:
+            client.set_result(Client(address, timeout=patience(), set_as_default=False))
+        except Exception as error:  # Sockets, TLS and a peer that is no scheduler have their own.
+            client.set_exception(error)
+
+    # Each task compares the versions that matter.
+    with warnings.catch_warnings(action="ignore", category=VersionMismatchWarning):
+        # Dask's timeout does not cover a peer that accepts the call and then says nothing.
+        Thread(target=connect, daemon=True).start()
+        try:
+            return client.result(patience() + 1)
+        except Exception as error:
+            cause = " ".join(str(error.__cause__ or error).split()).rpartition(">: ")[2]
+    raise RulestandError(f"cannot reach a Dask scheduler at {address}: {cause or 'no answer'}")
 
 
 def _close(client: Client) -> None:

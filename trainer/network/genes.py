@@ -84,13 +84,16 @@ class Layout:
     def tidy(self, networks: Networks) -> None:
         """Remove the neurons that read nothing or that nothing reads. No output changes."""
         weights, kinds = networks
-        for unit in range(self.neurons):
-            is_constant = ~weights[:, unit, 1:].any(axis=1)
-            bias, readers = weights[:, unit, 0], weights[:, :, self.first_neuron + unit]
-            if readers[is_constant].any():
-                value = np.choose(kinds[:, unit], [np.tanh(bias), bias.clip(0), abs(bias)])
-                weights[:, :, 0] += readers * (value * is_constant)[:, None]
-            readers[is_constant] = 0
-        for unit in reversed(range(self.neurons)):
-            is_unread = ~weights[:, :, self.first_neuron + unit].any(axis=1)
-            weights[is_unread, unit], kinds[is_unread, unit] = 0, TANH
+        # For each member and neuron: its own weights, and those with which it is read.
+        own, readers = weights[:, : self.neurons], weights[:, :, self.first_neuron :].mT
+        for unit in range(self.neurons if readers[~networks.alive()].any() else 0):
+            is_constant, bias = ~own[:, unit, 1:].any(axis=1), own[:, unit, 0]
+            value = np.choose(kinds[:, unit], [np.tanh(bias), bias.clip(0), abs(bias)])
+            weights[:, :, 0] += readers[:, unit] * (value * is_constant)[:, None]
+            readers[is_constant, unit] = 0
+        # No -0 is left in these, so that equal networks have the same bytes.
+        readers[~networks.alive()] = 0
+        weights[:, :, 0] += 0
+        while own[is_unread := ~readers.any(axis=2)].any():
+            own[is_unread] = 0
+        own[is_unread], kinds[is_unread] = 0, TANH

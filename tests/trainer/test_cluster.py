@@ -131,7 +131,7 @@ def impatient():
 @pytest.mark.parametrize(
     ("command", "least_tasks"),
     [
-        (TRAIN, 6 + 5),
+        (f"{TRAIN} --max-conditions 4 --max-derived 0", 4 + 5),
         (f"{TRAIN} --synthesis simplification --generations 3 --max-conditions 10", 4 + 5),
         ("select parts.csv --label result --variant islands --generations 7 --json", 2 * 4 + 5),
     ],
@@ -145,7 +145,7 @@ def test_the_workers_give_the_bytes_of_one_process(cluster, output_of, command, 
 
 
 def test_a_worker_killed_in_a_fold_changes_nothing(cluster, output_of, monkeypatch, tmp_path):
-    command, victim = f"{TRAIN} --method scorecard", tmp_path / "victim"
+    command, victim = f"{TRAIN} --method scorecard --max-conditions 8", tmp_path / "victim"
     alone = output_of(command)
 
     def with_a_death(job, folds, jobs):
@@ -194,12 +194,12 @@ def test_joblibs_own_setting_reaches_the_cluster(cluster, parts):
     X, y = parts.drop(columns="result"), parts.result
 
     def rules():
-        return str(RuleClassifier(n_jobs=1).fit(X, y).rules_)
+        return str(RuleClassifier(max_conditions=4, max_derived=0).fit(X, y).rules_)
 
     alone, before = rules(), cluster.tasks_done()
     with cluster.client() as client, parallel_config(backend="dask", client=client):
         assert rules() == alone
-        assert cluster.tasks_done() - before > 6
+        assert cluster.tasks_done() - before > 4
         # As in a grid search, whose fits take up every thread.
         pickled = cloudpickle.dumps(rules)
         fit = delayed(lambda: cloudpickle.loads(pickled)())

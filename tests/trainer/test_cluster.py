@@ -1,6 +1,7 @@
 """Folds, candidates and islands on a real Dask cluster on loopback. The table is simulated."""
 
 import json
+import logging
 import os
 import re
 import signal
@@ -271,13 +272,15 @@ def test_no_workers_and_then_one_without_rulestand(empty):
         pass
 
 
-def test_losing_all_workers_and_then_the_scheduler(empty):
+def test_losing_all_workers_and_then_the_scheduler(empty, monkeypatch, caplog):
+    monkeypatch.setattr(logging.getLogger("distributed.client"), "handlers", [caplog.handler])
     empty.staff(1)
     with on_cluster(empty.address), impatient(), pytest.raises(RulestandError, match="no workers"):
         list(in_parallel(lambda _: os.kill(os.getpid(), signal.SIGKILL), [0], 1))
     empty.staff(1)
     with on_cluster(empty.address), pytest.raises(RulestandError, match="scheduler was lost"):
         list(in_parallel(lambda pid: os.kill(pid, signal.SIGKILL), [empty.scheduler.pid], 1))
+    assert "Traceback" not in caplog.text
 
 
 @pytest.mark.parametrize("listens", [False, True], ids=["refused", "silent"])
@@ -290,6 +293,16 @@ def test_an_address_without_a_scheduler(capsys, listens):
         assert main([*TRAIN.split(), "--scheduler", address]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith(f"cannot reach a Dask scheduler at {address}: ")
+
+
+def test_tls_without_certificates_ends_in_one_line(lasting):
+    command = [*TRAIN.split(), "--scheduler", lasting.address.replace("tcp", "tls")]
+    program = "import sys; from rulestand.cli.main import main; sys.exit(main())"
+    ended = subprocess.run(
+        [sys.executable, "-c", program, *command], capture_output=True, text=True
+    )
+    (line,) = ended.stderr.splitlines()
+    assert ended.returncode == 2 and "TLS configuration" in line
 
 
 @pytest.mark.parametrize("address", ["", "127.0.0.1", "127.0.0.1:99999", "ftp://127.0.0.1:1", 8786])

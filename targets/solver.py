@@ -8,13 +8,15 @@ import math
 import operator
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
 from functools import partial, partialmethod, reduce
 from typing import Any
 
+import numpy as np
 import z3
 
+from ..codegen.stretches import Stretches
 from ..rulelang import RuleSet
 from ..rulelang.formulas import ONE_ARGUMENT
 from ..rulelang.model import Precision
@@ -24,6 +26,7 @@ from .probes import CHANGES_VERDICT, ForcingEvaluator, probes_of
 _MILLISECONDS_PER_QUESTION = 1000
 _SECONDS_IN_ALL = 10
 _MOST_TIMEOUTS = 4
+_CLEARANCE = 1e-3
 
 
 class Symbol:
@@ -107,7 +110,8 @@ class OnSymbols:
         times = Counter(map(id, lines))
         distinct = {id(line): line for line in lines}.values()
         if function == "sum":
-            return sum((line * self.real(times[id(line)]) for line in distinct), self.real(0))
+            terms: list[Any] = [line * self.real(times[id(line)]) for line in distinct]
+            return reduce(operator.add, terms)
         return reduce(self.minimum if function == "min" else self.maximum, distinct)
 
     def first_true(self, conditions: Sequence[Any]) -> Sequence[Any]:
@@ -129,17 +133,18 @@ class _SymbolicEvaluator(ForcingEvaluator):
 
 
 class RowSolver:
-    def __init__(self, rules: RuleSet) -> None:
+    def __init__(self, rules: RuleSet, stretches: Stretches) -> None:
         self.algebra = OnSymbols(rules.precision)
         self._readings = [
             Symbol(z3.FreshReal(), z3.FreshBool() if item.optional else None)
-            for item in rules.inputs
+            for item in stretches.inputs
         ]
+        readings = stretches.readings(np.array(self._readings, object))
         evaluator = _SymbolicEvaluator(rules, self.algebra)
-        self.values, faults = evaluator.values(self._readings)
-        conditions, scores = evaluator(self._readings)
+        self.values, faults = evaluator.values(readings)
+        conditions, scores = evaluator(readings)
         self._forced = evaluator.forced = z3.BitVec("forced", evaluator.probe_count.bit_length())
-        other_conditions, other_scores = evaluator(self._readings)
+        other_conditions, other_scores = evaluator(readings)
         (firsts, reached), (other_firsts, _) = map(_only_first, (conditions, other_conditions))
         endings = list(zip(firsts, other_firsts, strict=True))
         # In a list, a condition can matter only if its rule is reached and turns with it. That
@@ -168,6 +173,13 @@ class RowSolver:
         self._deadline = time.monotonic() + _SECONDS_IN_ALL
         self._timeouts_in_a_row = 0
         self.answered_all = True
+
+    def keep_clear(self, slot: int, marks: Iterable[float], unless_forced: Iterable[int]) -> None:
+        """A long sum rounds by so much that a lead on one of its marks could fall either side."""
+        value, real = self.values[slot], self.algebra.real
+        clear = [abs(value - real(mark)) >= real(_CLEARANCE * abs(mark)) for mark in marks]
+        excuses = [self._forced == probe for probe in unless_forced]
+        self._solver.add(z3.Or(z3.And(clear), value != value, *excuses))
 
     def find(
         self, probe: int, effect: int, conditions: Callable[[], list[Any]]

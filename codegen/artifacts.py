@@ -66,6 +66,7 @@ def describe_interface(rules: RuleSet) -> dict[str, Any]:
         "inputs": [
             {"name": i.name, "column": i.column, "unit": i.unit, "categories": list(i.categories)}
             | window_facts(i)
+            | ({"columns": list(i.ends)} if i.ends else {})
             for i in rules.inputs
         ],
         "verdicts": list(rules.verdicts),

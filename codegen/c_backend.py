@@ -32,7 +32,7 @@ def render_c(program: Program, tuning: Tuning) -> dict[str, bytes]:
         "answer_type": row.types[program.answer.kind],
         "is_regression": rules.output is not None,
         "policy": rules.policy,
-        "has_windows": bool(rules.arrays or rules.history),
+        "has_windows": rules.has_windows,
         "has_arrays": bool(rules.arrays),
         "history": rules.history,
         "stepped": list(zip(rules.inputs, symbols.inputs, symbols.readings, strict=True)),
@@ -55,7 +55,7 @@ def _code(program: Program, tuning: Tuning, row: RowCode) -> dict[str, Any]:
         code["predict"] = PredictCode(row, steps).text(tuning.fpu)
     flanks, rules = row, program.rules
     # A block of whole arrays would not fit on the stack, and their loops take the time anyway.
-    if not (tuning.controller or is_small or rules.arrays or rules.history):
+    if not (tuning.controller or is_small or rules.has_windows):
         # Where a reading falls on a term cannot be predicted, and a PC divides faster than it
         # recovers from a wrong guess.
         lane, flanks = LaneCode(program), PickingCode(program)

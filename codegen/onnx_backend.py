@@ -72,7 +72,7 @@ def name_metadata(rules: RuleSet) -> dict[str, str]:
         "rules": [rule.name for rule in rules.rules],
         "faults": [value.name for value in rules.values],
     }
-    if rules.arrays or rules.history:
+    if rules.has_windows:
         names |= {
             "positions": list(rules.positions.values()),
             "lengths": [item.length for item in rules.inputs],

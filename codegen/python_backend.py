@@ -32,7 +32,6 @@ def render_python(program: Program) -> dict[str, bytes]:
     counted = [*symbols.categories.values(), symbols.verdicts, symbols.rules, symbols.faults]
     enumerators = list(zip(symbols.inputs, rules.positions.values(), strict=True))
     enumerators += [(symbol, index) for group in counted for index, symbol in enumerate(group)]
-    has_windows = bool(rules.arrays or rules.history)
     evaluate = "\n".join(indented([line for step in program.steps for line in code.step(step)]))
     text = fill(
         "model.py.jinja",
@@ -47,13 +46,14 @@ def render_python(program: Program) -> dict[str, bytes]:
         width=rules.width,
         present_width=rules.present_width,
         history=rules.history,
-        windows=has_windows and [(item.length, item.history) for item in rules.inputs],
+        windows=rules.has_windows and [(item.length, item.history) for item in rules.inputs],
+        arrays=[repr((i.name, i.column, i.length, i.ends)) for i in rules.arrays],
         folds=code.folds,
         helpers=[code.helper(helper) for helper in helpers_used(program.steps)],
         evaluate=evaluate,
         cell_readers=[
             inspect.getsource(function)
-            for module in [cells, windows][: 1 + has_windows]
+            for module in [cells, windows][: 1 + rules.has_windows]
             for _, function in inspect.getmembers(module, inspect.isfunction)
             if function.__module__ == module.__name__
         ],

@@ -160,7 +160,9 @@ def _build_input(name: Word, length: Figure | None, clauses: list[tuple[Any, ...
     for keyword, *rest in clauses:
         if keyword in given:
             raise Mistake(f"{keyword!r} is given twice for this input; keep one", keyword)
-        given[keyword] = (rest[0], rest[2]) if keyword == "valid" else rest[-1] if rest else True
+        given[keyword] = (
+            (rest[0], rest[2]) if keyword in ("valid", "columns") else rest[-1] if rest else True
+        )
     return Input(
         name,
         column=given.get("from", name),
@@ -169,6 +171,7 @@ def _build_input(name: Word, length: Figure | None, clauses: list[tuple[Any, ...
         categories=given.get("one", ()),
         optional="optional" in given,
         default=given.get("default"),
+        ends=given.get("columns", ()),
         length=0 if length is None else _counted(length, "an array's length", 1),
         history=_counted(given["history"], "a history", 1, MAX_HISTORY)
         if "history" in given

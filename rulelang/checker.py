@@ -76,6 +76,12 @@ class _Checker:
             raise Mistake("a category has no 'valid' range; remove it", item.valid[0])
         if item.valid:
             self.check_ascending(item.valid)
+        for end in item.ends:
+            if not item.length:
+                raise Mistake(f"'columns' is for an array, such as '{item.name}[64]'", end)
+            if not end.startswith(item.column):
+                message = f"the array's columns start with {item.column!r}"
+                raise Mistake(f"{message}; give their common start with 'from'", end)
         if item.length or item.history:
             self.check_window(item)
         if item.default is None:

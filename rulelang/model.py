@@ -132,6 +132,8 @@ class Input:
     length: int = 0
     """An array's; its `column` is then what the names of its numbered columns start with."""
     history: int = 0
+    ends: tuple[str, ...] = ()
+    """The first and the last of those columns, if they are declared."""
 
     @property
     def width(self) -> int:
@@ -221,6 +223,11 @@ class RuleSet:
     @cached_property
     def arrays(self) -> tuple[Input, ...]:
         return tuple(item for item in self.inputs if item.length)
+
+    @property
+    def has_windows(self) -> bool:
+        """Whether some input is an array or has a history."""
+        return bool(self.arrays or self.history)
 
     @cached_property
     def present_positions(self) -> dict[str, int]:

@@ -195,6 +195,8 @@ def _format_input(item: Input) -> str:
     words = ["input", f"{item.name}[{item.length}]" if item.length else item.name]
     if item.column != item.name:
         words += ["from", quote(item.column)]
+    if item.ends:
+        words += ["columns", " to ".join(map(quote, item.ends))]
     if item.unit is not None:
         words += ["unit", quote(item.unit)]
     if item.valid:

@@ -1,6 +1,6 @@
 """Turn arrays, mappings and data frames into blocks of readings, one row for each position."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -19,8 +19,8 @@ from .columns import (
     read_categories,
     read_numbers,
 )
-from .history import History, present_positions
-from .windows import numbered_keys, read_window
+from .history import History
+from .windows import array_keys, is_sequence, numbered_families, read_window
 
 BLOCK_ROWS, _BLOCK_CELLS = 1 << 15, 1 << 22
 # Rows are turned into columns a few at a time, so that they stay in the processor's cache.
@@ -35,21 +35,35 @@ def input_keys(rules: RuleSet, keys: Any) -> list[str]:
         raise DataError(f"{error}; there are {listing(keys)}") from None
 
 
-def array_columns(prefix: str, keys: Iterable[Any], length: int = 0) -> list[str]:
+def run_key(rules: RuleSet, keys: Collection[Any]) -> str | None:
+    """Where it is absent or misspelt, one part's readings would judge the next."""
+    if not rules.history or rules.run_column is None:
+        return None
+    if rules.run_column not in keys:
+        message = f"the rules need the column {rules.run_column!r}, which marks a run"
+        raise DataError(f"{message}; there are {listing(keys)}")
+    return rules.run_column
+
+
+def array_columns(item: Input, keys: Iterable[Any]) -> list[str]:
     """The numbered columns that make up an array."""
     with as_data_errors():
-        found = numbered_keys(prefix, keys, length)
+        found = array_keys(item.column, item.length, item.ends, keys)
     if not found:
-        message = f"no numbered columns start with {prefix!r}, such as {prefix + '0'!r}"
-        raise DataError(f"{message}; there are {listing(keys)}")
+        raise no_numbered_columns(item.column, keys)
     return found
+
+
+def no_numbered_columns(prefix: str, keys: Iterable[Any]) -> DataError:
+    message = f"no numbered columns start with {prefix!r}, such as {prefix + '0'!r}"
+    return DataError(f"{message}; there are {listing(keys)}")
 
 
 def input_columns(rules: RuleSet, header: Iterable[str]) -> list[str]:
     """The columns that a file with this header must have."""
     needed = [rules.run_column] if rules.history and rules.run_column else []
     for item in rules.inputs:
-        needed += array_columns(item.column, header, item.length) if item.length else [item.column]
+        needed += array_columns(item, header) if item.length else [item.column]
     return needed
 
 
@@ -61,9 +75,14 @@ def blocks(rules: RuleSet, table: Any, history: History | None = None) -> Iterat
     """
     keys, history = column_names(table), history or History()
     step = min(BLOCK_ROWS, max(_BLOCK_CELLS // rules.width, 16))
-    if keys is None:
-        return _blocks_of_rows(rules, _as_matrix(rules, table), step, history)
-    return _blocks_of_columns(rules, table, keys, step, history)
+    try:
+        if keys is None:
+            yield from _blocks_of_rows(rules, _as_matrix(rules, table), step, history)
+        else:
+            yield from _blocks_of_columns(rules, table, keys, step, history)
+    except DataError:
+        history.earlier = {}  # A table that is refused is a gap.
+        raise
 
 
 def _blocks_of_rows(
@@ -77,7 +96,7 @@ def _blocks_of_rows(
             yield turn
             continue
         block = np.empty((rules.width, len(rows)), rules.precision)
-        block[present_positions(rules)] = turn
+        block[_step_positions(rules)] = turn
         for item in (item for item in rules.inputs if item.history):
             history.fill(item.name, _part_of(rules, block, item), None)
         yield block
@@ -86,9 +105,11 @@ def _blocks_of_rows(
 def _blocks_of_columns(
     rules: RuleSet, table: Any, keys: list[Any], step: int, history: History
 ) -> Iterator[np.ndarray]:
-    with as_data_errors():
-        numbered = {i.column: numbered_keys(i.column, keys, i.length) for i in rules.arrays}
-    numbered = {prefix: found for prefix, found in numbered.items() if found}
+    numbered = {
+        item.column: array_columns(item, keys)
+        for item in rules.arrays
+        if not _is_given_whole(item, table, keys)
+    }
     columns: dict[int, tuple[Input, Any]] = {}
     unfilled, in_use = [], checked_spans(rules)
     for item, key in zip(rules.inputs, input_keys(rules, [*keys, *numbered]), strict=True):
@@ -101,9 +122,10 @@ def _blocks_of_columns(
         else:
             columns[first] = item, _single(table, key)
             unfilled += [item] * bool(item.history)
-    runs = _run_cells(rules, table, keys) if unfilled else None
+    marker = run_key(rules, keys) if unfilled else None
+    runs = None if marker is None else _single(table, marker)
     lengths = [(item.column, cells) for item, cells in columns.values()]
-    count = _common_length(lengths + ([] if runs is None else [(rules.run_column, runs)]))
+    count = _common_length(lengths + ([] if runs is None else [(marker, runs)]))
     for start in range(0, max(count, 1), step):
         block = np.empty((rules.width, min(step, count - start)), rules.precision)
         if numbered:
@@ -122,6 +144,12 @@ def _blocks_of_columns(
         yield block
 
 
+def _is_given_whole(item: Input, table: Any, keys: list[Any]) -> bool:
+    """Numbered columns beside a column of the array's name count unless that holds arrays."""
+    own = [table[key] for key in (item.column, item.name) if key in keys]
+    return bool(own) and (any(map(holds_rows, own)) or not numbered_families(item.column, keys))
+
+
 def _part_of(rules: RuleSet, block: np.ndarray, item: Input) -> np.ndarray:
     return block[rules.positions[item.name] :][: item.width]
 
@@ -134,8 +162,7 @@ def _single(table: Any, key: str) -> Any:
 
 
 def holds_rows(column: Any) -> bool:
-    first: Any = next(iter(column), None) if np.iterable(column) else None
-    return np.ndim(first) == 1
+    return np.iterable(column) and is_sequence(next(iter(column), None))
 
 
 def read_windows(key: str, column: Any, length: int, history: int) -> np.ndarray:
@@ -144,7 +171,7 @@ def read_windows(key: str, column: Any, length: int, history: int) -> np.ndarray
     given = rows.shape[1] if is_numeric(rows) and rows.ndim == 2 else 0
     if given == width or (history and given > width):
         return rows[:, :width]
-    if not holds_rows(rows) and np.size(rows):
+    if not is_sequence(rows) or (len(rows) and not any(map(is_sequence, rows))):
         message = f"{key!r} must hold {width} readings in each row"
         raise DataError(f"{message}; for a single part, call decide()")
     matrix = np.empty((len(rows), width))
@@ -154,13 +181,9 @@ def read_windows(key: str, column: Any, length: int, history: int) -> np.ndarray
     return matrix
 
 
-def _run_cells(rules: RuleSet, table: Any, keys: list[Any]) -> Any:
-    if rules.run_column is None:
-        return None
-    if rules.run_column not in keys:
-        message = f"the rules need the column {rules.run_column!r}, which marks a run"
-        raise DataError(f"{message}; there are {listing(keys)}")
-    return _single(table, rules.run_column)
+def _step_positions(rules: RuleSet) -> list[int]:
+    """Where the readings of one step go in a row that has the earlier ones too."""
+    return [at for item in rules.inputs for at in rules.span_of(item)[: item.length or 1]]
 
 
 def _as_matrix(rules: RuleSet, table: Any) -> np.ndarray:
@@ -183,7 +206,7 @@ def _as_matrix(rules: RuleSet, table: Any) -> np.ndarray:
 def _read_matrix(rules: RuleSet, matrix: np.ndarray) -> np.ndarray:
     """In rows, a number in a category's place is its index whatever the other cells hold."""
     numbers = np.column_stack([read_numbers(column) for column in matrix.T])
-    places = range(rules.width) if matrix.shape[1] == rules.width else present_positions(rules)
+    places = range(rules.width) if matrix.shape[1] == rules.width else _step_positions(rules)
     for name, categories in rules.categories.items():
         at = places.index(rules.positions[name])
         is_text = np.array([isinstance(cell, str | bool) for cell in matrix[:, at].tolist()], bool)

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from ..rulelang import RuleSet
 from .cells import is_blank, label_text
 
 
@@ -42,9 +41,5 @@ class History:
 
 
 def _run(cell: Any) -> str | None:
-    return None if is_blank(cell) else label_text(cell)
-
-
-def present_positions(rules: RuleSet) -> list[int]:
-    """Where the readings of one step go in a row that has the earlier ones too."""
-    return [at for item in rules.inputs for at in rules.span_of(item)[: item.length or 1]]
+    text = label_text(cell)
+    return None if is_blank(cell) or text.lower() == "nan" else text

@@ -14,7 +14,7 @@ from ..rulelang.model import Input, Let
 from ..rulelang.numbers import format_number
 from ..rulelang.printer import format_statement
 from .algebra import OnColumns, OnScalars
-from .blocks import blocks, input_keys
+from .blocks import blocks, input_keys, run_key
 from .cells import read_category, read_number
 from .columns import DataError, as_data_errors
 from .evaluator import Evaluator, input_range
@@ -60,8 +60,8 @@ class Model:
         self._score_on_fault = math.nan if rules.output else 0
         self._readers = list(map(_reader, rules.inputs))
         self._columns = [str(item.column) for item in rules.inputs]
-        self._arrays = [(item.column, item.length) for item in rules.arrays]
-        self._has_windows = bool(self._arrays or rules.history)
+        self._arrays = [(i.name, i.column, i.length, i.ends) for i in rules.arrays]
+        self._has_windows = rules.has_windows
         self._rule_texts: dict[int, str] = {}
 
     def __reduce__(self) -> tuple[type, tuple[RuleSet]]:
@@ -119,11 +119,11 @@ class Model:
     def step(self, state: History, part: Mapping[str, Any]) -> Decision:
         """Judge the next readings after those in `state`, and add them to it.
 
-        If `part` has the column that marks a run, a change in it resets the history first.
+        A change in the column that marks a run resets the history first.
         """
         earlier, state.earlier = state.earlier, {}  # A step that fails is a gap.
-        cells, marker = self._cells(part), self.rules.run_column
-        if marker in part and state.run_starts([part[str(marker)]])[0]:
+        cells, marker = self._cells(part), run_key(self.rules, part.keys())
+        if marker is not None and state.run_starts([part[marker]])[0]:
             earlier = {}
         kept = {}
         for index, item in enumerate(self.rules.inputs):
@@ -215,7 +215,9 @@ def _describe_fault(rules: RuleSet, value: Input | Let, cells: list[Any], row: n
     number = read_number(cell)
     if math.isnan(number):
         is_earlier = value.history and offset
-        return f"{name} is missing" + ": the history has not filled" * bool(is_earlier)
+        return f"{name} is missing" + ": the history has not filled, or has a gap" * bool(
+            is_earlier
+        )
     if value.categories:
         return f"{name} is {str(cell)!r}, which is not a listed category"
     if value.valid and math.isfinite(number):

@@ -1,55 +1,95 @@
 """The cells of an array or a history. Generated Python that has either carries a copy of these."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from .cells import read_number
 
 
-def numbered_keys(prefix: str, keys: Iterable[Any], length: int = 0) -> list[str]:
-    """Such as s_1, s_2 or s47Hz, s141Hz, in the order of their numbers. There may be none.
+def numbered_families(prefix: str, keys: Iterable[Any]) -> list[tuple[bool, list[Any]]]:
+    """The keys that differ only in a number after the prefix, each with it, in rising order.
 
-    Of several such families, the largest is meant. With a `length`, it must have that many.
+    A family is plain if no more than a bracket follows the number.
     """
-    pattern = re.compile(re.escape(prefix) + r"([ _.\-\[(]*)([0-9]+(?:\.[0-9]+)?)([^0-9]*)")
-    families: dict[tuple[str, str], list[tuple[float, str]]] = {}
+    number = r"-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?"
+    pattern = re.compile(rf"{re.escape(prefix)}([ _.\[(]*)({number})(.*)", re.DOTALL)
+    found: dict[tuple[str, str], list[tuple[str, str]]] = {}
     for key in keys:
         if isinstance(key, str) and (match := pattern.fullmatch(key)):
-            families.setdefault((match[1], match[3]), []).append((float(match[2]), key))
-    found, rival, *_ = [*sorted(map(sorted, families.values()), key=len, reverse=True), [], []]
-    if rival and len(rival) == len(found):
-        both = f"{found[0][1]!r} or {rival[0][1]!r}"
-        raise ValueError(f"the array {prefix!r} could start at {both}; rename one set of columns")
-    steps = [found[at][0] - found[at - 1][0] for at in range(1, len(found))]
+            found.setdefault((match[1], match[3]), []).append((match[2], key))
+    families = []
+    for (before, after), members in found.items():
+        # In line-1, line-2 the dash is no sign.
+        is_dash = (prefix + before)[-1:].isalnum() and all(text[0] == "-" for text, _ in members)
+        numbered = sorted((float(text[is_dash:]), key) for text, key in members)
+        families.append((after in ("", "]", ")"), numbered))
+    return families
+
+
+def ordered_keys(prefix: str, family: list[Any], may_have_holes: bool) -> list[str]:
+    steps = [family[at][0] - family[at - 1][0] for at in range(1, len(family))]
     usual = sorted(steps)[(len(steps) - 1) // 2] if steps else 0
-    for at, step in enumerate(steps):
-        # Rounded frequencies, and bands that widen, step unevenly. A lost column leaves a hole.
-        is_hole = step > 1.9 * usual and steps.count(usual) > len(steps) / 2
-        if not step or (is_hole and (usual == 1 or steps.count(usual) == len(steps) - 1)):
-            cause = "a column is missing between" if step else "the same number is in"
-            pair = f"{found[at][1]!r} and {found[at + 1][1]!r}"
-            raise ValueError(f"the array {prefix!r} is ragged: {cause} {pair}")
-    if found and length and len(found) != length:
-        ends = f"{found[0][1]!r} to {found[-1][1]!r}"
-        raise ValueError(f"the array {prefix!r} has {len(found)} columns, {ends}, not {length}")
-    return [key for _, key in found]
+    holes = [at for at, step in enumerate(steps) if step > 1.5 * usual]
+    even = sum(abs(step - usual) <= 0.1 * usual for step in steps)
+    # Bands that widen step unevenly throughout. A lost column is a long step among even ones.
+    lost = holes if may_have_holes and len(steps) - len(holes) == even > len(holes) else []
+    for at in [steps.index(0)] if 0 in steps else lost:
+        cause = "a column is missing between" if steps[at] else "the same number is in"
+        pair = f"{family[at][1]!r} and {family[at + 1][1]!r}"
+        raise ValueError(f"the array {prefix!r} is ragged: {cause} {pair}")
+    return [key for _, key in family]
 
 
-def with_arrays(part: Any, arrays: Iterable[tuple[str, int]]) -> dict[Any, Any]:
+def array_keys(prefix: str, length: int, ends: Sequence[str], keys: Iterable[Any]) -> list[str]:
+    """A declared array's numbered keys, or none. `ends` are the first and last, if declared."""
+    families = numbered_families(prefix, keys)
+    meant = [
+        family
+        for is_plain, family in families
+        if (any(key in ends for _, key in family) if ends else is_plain)
+    ]
+    if len(meant) > 1:
+        both = f"{meant[0][0][1]!r} or {meant[1][0][1]!r}"
+        raise ValueError(f"the array {prefix!r} could start at {both}; rename one set of columns")
+    if not families:
+        return []
+    family = meant[0] if meant else max((family for _, family in families), key=len)
+    found = ordered_keys(prefix, family, not ends or len(family) < length)
+    if meant and len(found) == length and (not ends or list(ends) == [found[0], found[-1]]):
+        return found
+    has = f"the array {prefix!r} has {len(found)} columns, {found[0]!r} to {found[-1]!r}"
+    if not meant and not ends:
+        raise ValueError(f"{has}; if those are meant, declare the first and last with 'columns'")
+    raise ValueError(f"{has}, not {length}" + (", {!r} to {!r}".format(*ends) if ends else ""))
+
+
+def with_arrays(part: Any, arrays: Iterable[Any]) -> dict[Any, Any]:
     """A copy, in which each array that is given by numbered keys is a list under their prefix."""
     gathered = dict(part)
-    for prefix, length in arrays:
-        if keys := numbered_keys(prefix, gathered, length):
+    for name, prefix, length, ends in arrays:
+        if any(is_sequence(gathered.get(key)) for key in (prefix, name)):
+            continue
+        if keys := array_keys(prefix, length, ends, gathered):
             gathered[prefix] = [gathered[key] for key in keys]
     return gathered
 
 
+def is_sequence(given: Any) -> bool:
+    """Not text, and not a mapping or set, whose keys would pass for readings."""
+    if hasattr(given, "ndim"):
+        return given.ndim > 0
+    is_indexed = hasattr(given, "__getitem__") and not hasattr(given, "keys")
+    return is_indexed and not isinstance(given, (str, bytes))
+
+
 def window_cells(name: str, given: Any, length: int, history: int) -> list[Any]:
     """An array's elements, or a reading and its earlier ones, with None for those not given."""
-    given = given.tolist() if hasattr(given, "tolist") else given
-    is_single = isinstance(given, (str, bytes)) or not hasattr(given, "__len__")
-    cells = [given] if is_single else list(given)
+    if length and not is_sequence(given):
+        raise ValueError(f"the array {name!r} must be a sequence, not {type(given).__name__}")
+    cells = [given]
+    if is_sequence(given):
+        cells = given.tolist() if hasattr(given, "tolist") else list(given)
     if length and len(cells) != length:
         raise ValueError(f"the array {name!r} has {len(cells)} elements, not {length}")
     return cells if length else (cells + [None] * (1 + history))[: 1 + history]

@@ -56,12 +56,10 @@ def predict_image(rules: RuleSet, folder: Path, toolchain: Toolchain) -> Image:
 
 
 def require_room(rules: RuleSet, folder: Path, toolchain: Toolchain) -> None:
-    profile, row_bytes = toolchain.profile, rules.width * np.dtype(rules.precision).itemsize
-    if profile.processor == "avr" and row_bytes > profile.ram_bytes:
-        needed = f"{row_bytes:,} bytes of RAM"
-        raise Lacking(
-            f"its inputs alone need {needed}, and {profile.name} has {profile.ram_bytes:,}"
-        )
+    profile, held = toolchain.profile, rules.width + rules.present_width * bool(rules.history)
+    if profile.processor == "avr" and 4 * held > profile.ram_bytes:
+        needed = f"its readings alone need {4 * held:,} bytes of RAM"
+        raise Lacking(f"{needed}, and {profile.name} has {profile.ram_bytes:,}")
     image = predict_image(rules, folder, toolchain)
     for problem in _beyond_memory(toolchain.profile, image.flash_bytes, image.ram_bytes):
         raise Lacking(problem)

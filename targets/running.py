@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from jinja2 import StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from numpy.typing import DTypeLike
 
 from ..rulelang import RuleSet
@@ -73,8 +73,9 @@ def step_calls(rules: RuleSet, prefix: str, early: np.ndarray, filled: np.ndarra
 
 def write_driver(folder: Path, template: str, **facts: Any) -> str:
     """Write one of the C files that feed rows to a model, under a name that no model can have."""
-    text = (Path(__file__).with_name("templates") / f"{template}.jinja").read_text("utf-8")
-    source = Template(text, trim_blocks=True, undefined=StrictUndefined).render(facts)
+    loader = FileSystemLoader(Path(__file__).with_name("templates"))
+    templates = Environment(loader=loader, trim_blocks=True, undefined=StrictUndefined)
+    source = templates.get_template(f"{template}.jinja").render(facts)
     (folder / f"verify-{template}").write_text(source + "\n", "utf-8")
     return f"verify-{template}"
 

@@ -10,7 +10,7 @@ from support import assert_everywhere, case, compiled, import_file, rules_from
 
 from rulestand.cli.main import main
 from rulestand.codegen import compile_rules
-from rulestand.rulelang import count_conditions
+from rulestand.rulelang import count_conditions, parse
 from rulestand.runtime import DataError, Model
 from rulestand.targets import verification, verify
 
@@ -33,11 +33,15 @@ def numbered(names, rows=ROWS):
         ["s_8", "s_9", "s_10", "s_11"],
         ["s[0]", "s[1]", "s[2]", "s[3]"],
         ["s001", "s002", "s003", "s004"],
-        ["s 25Hz", "s 31.5Hz", "s 40Hz", "s 50Hz"],
+        ["s 25", "s 31.5", "s 40", "s 50"],
+        ["s-1", "s-2", "s-3", "s-4"],
+        ["s_-4", "s_-3", "s_-2", "s_-1"],
+        ["s-2", "s-1", "s0", "s1"],
     ],
 )
 def test_numbered_columns_are_read_in_the_order_of_their_numbers(names, tmp_path):
-    table = dict(sorted(numbered(names).items(), reverse=True)) | {"s1_limit": [0] * 5}
+    table = dict(sorted(numbered(names).items(), reverse=True))
+    table |= {f"s{number}_limit": [0] * 5 for number in range(5)}
     assert Model(RULES).predict(table).tolist() == VERDICTS
     standalone = import_file(compiled(RULES, tmp_path, ["python"]) / "m.py")
     parts = [{name: cells[row] for name, cells in table.items()} for row in range(5)]
@@ -72,7 +76,10 @@ def test_the_element_at_fault_is_named():
         ({"s": np.ones((2, 5))}, "row 0: the array 's' has 5 elements, not 4"),
         ({"s": [1, 2, 3, 4]}, "call decide()"),
         ([[1, 2, 3, 4], [1, 2, 3]], "row 1 has 3"),
-        ({"t0": [1]}, "absent: 's'"),
+        ({"s": [None, [1, 2, 3, 4]]}, "row 0: the array 's' must be a sequence"),
+        ({"t0": [1]}, "no numbered columns start with 's'"),
+        (numbered(["s0_max", "s1_max", "s2_max", "s3_max"]), "the first and last with 'columns'"),
+        (numbered(["s0.1", "s0.2", "s0.4", "s0.5"]), "missing between 's0.2' and 's0.4'"),
     ],
 )
 def test_a_ragged_array_is_refused_with_its_place(table, complaint):
@@ -85,6 +92,26 @@ def test_a_single_part_of_the_wrong_length_is_refused(tmp_path):
     for decide in (Model(RULES).decide, standalone["decide"]):
         with pytest.raises(ValueError, match="has 3 elements, not 4"):
             decide({"s": [1, 2, 3]})
+        with pytest.raises(ValueError, match="must be a sequence, not dict"):
+            decide({"s": dict.fromkeys(range(4), 9)})
+        assert decide({"s": [9] * 4, "s0": 0, "s1": 0, "s2": 0, "s3": 0}).verdict == "bad"
+
+
+def test_declared_columns_refuse_another_axis(tmp_path):
+    text = str(RULES).replace("s[4]", 's[4] from "f" columns "f10 [m/s2]" to "f40 [m/s2]"')
+    rules = parse(text)
+    assert str(rules) == text
+    standalone = import_file(compiled(rules, tmp_path, ["python"]) / "m.py")
+    table = numbered([f"f{hertz} [m/s2]" for hertz in (10, 20, 30, 40)])
+    assert (
+        Model(rules).predict(table | numbered(["f1", "f2", "f3", "f4"], [[0] * 4] * 5)).tolist()
+        == VERDICTS
+    )
+    for decide in (Model(rules).decide, standalone["decide"]):
+        assert decide({name: cells[1] for name, cells in table.items()}).verdict == "bad"
+        for axis in ((20, 40, 60, 80), (11, 21, 31, 41), (10, 20, 30, 40, 50)):
+            with pytest.raises(ValueError, match=re.escape("not 4, 'f10 [m/s2]' to 'f40 [m/s2]'")):
+                decide({f"f{hertz} [m/s2]": 1 for hertz in axis})
 
 
 def test_run_names_the_file_of_a_ragged_array(tmp_path, capsys):

@@ -34,7 +34,7 @@ def test_a_call_without_a_state_remembers_nothing():
     model, table = Model(RULES), {name: cells[7:10] for name, cells in TABLE.items()}
     assert model.predict(table).tolist() == model.predict(table).tolist() == table["expected"]
     decision = model.decide(PARTS[2])
-    assert decision.why == "previous(flow, 1) is missing: the history has not filled"
+    assert decision.why == "previous(flow, 1) is missing: the history has not filled, or has a gap"
     whole = {"flow": [125, 125, 100], "valve": "open", "pressure": [6, 6]}
     assert model.decide(whole).rule == "surge"
     assert model.decide(whole | {"flow": [125, 0, 100]}).why.startswith("previous(flow, 1) is 0,")
@@ -49,6 +49,10 @@ def test_rows_either_bring_their_earlier_readings_or_follow_each_other():
 def test_a_table_without_the_run_column_is_refused(tmp_path, capsys):
     with pytest.raises(DataError, match="'pipe', which marks a run"):
         Model(RULES).predict({name: TABLE[name] for name in ("flow", "valve", "pressure")})
+    with pytest.raises(DataError, match="'pipe', which marks a run"):
+        Model(RULES).step(
+            Model(RULES).reset(), {"Pipe": "A", "flow": 9, "valve": "open", "pressure": 6}
+        )
     (tmp_path / "m.rules").write_text(str(RULES))
     (tmp_path / "log.csv").write_text("flow,valve,pressure\n" + "100,open,6\n" * 3)
     assert main(["run", str(tmp_path / "m.rules"), str(tmp_path / "log.csv")]) == 2
@@ -81,6 +85,9 @@ def test_a_step_that_fails_leaves_no_stale_history(tmp_path):
         model.step(state, {"flow": 100})
     with pytest.raises(ValueError, match="expected 3 readings"):
         standalone["step"](own, [100])
+    assert [model.step(state, PARTS[0]).verdict for _ in range(3)] == TABLE["expected"][:3]
+    with pytest.raises(DataError):
+        model.predict({"flow": [100]}, state)
     assert model.step(state, PARTS[0]).verdict == "undecided"
     assert standalone["step"](own, [100, 0, 6]) == -1
 

@@ -11,11 +11,12 @@ from ..rulelang import RulestandError
 from ..rulelang.model import MAX_HISTORY
 from ..runtime import DataError, History
 from ..runtime.columns import as_cells
-from .features import Feature
+from .features import Feature, listed
 
 # The first rules learn from this share of the rows at least, and at most.
 _LEAST_SHARE, _MOST_SHARE = 0.5, 0.8
 _OF_EACH_CLASS = 1 / 3
+_SHORTEST_RUN, _MOST_FALLS = 10, 0.25
 
 
 def check_lags(lags: Any) -> None:
@@ -49,19 +50,38 @@ def with_history(
     first = "the first row" if lags == 1 else f"the first {lags} rows"
     which = first if runs is None else f"{first} of each run"
     notes = [f"Only filling the history, {which} took no part: {np.sum(~filled):,} of {rows:,}."]
-    return (
-        [replace(f, values=window(f.values)) if f in plain else f for f in features],
-        filled,
-        notes,
-    )
+    if optional := listed(f for f in features if f.optional and not f.categories):
+        notes.append(f"An optional column has no history, so {optional} got none.")
+    if runs is None and (blocks := listed(filter(_comes_in_blocks, features))):
+        cause = f"Each value of {blocks} fills one stretch of rows"
+        notes.append(f"WARNING  {cause}. If those are separate runs, name the column as the group.")
+    windows = [replace(f, values=window(f.values)) if f in plain else f for f in features]
+    return windows, filled, notes
+
+
+def _comes_in_blocks(feature: Feature) -> bool:
+    values = feature.values
+    if feature.is_array or not (values == np.rint(values)).all():
+        return False
+    stretches = 1 + np.count_nonzero(np.diff(values))
+    return 1 < stretches <= len(values) / _SHORTEST_RUN and stretches == len(np.unique(values))
+
+
+def order_notes(clocks: Sequence[Feature]) -> list[str]:
+    """Dates as text sort rightly within a day at least, so most steps must rise."""
+    falling = [f for f in clocks if np.sum(np.diff(f.values) < 0) > _MOST_FALLS * len(f.values)]
+    cause = f"WARNING  The rows are not in rising order of {listed(falling)}"
+    return [f"{cause}, but the row above counts as the earlier one. Sort them."] * bool(falling)
 
 
 def forward_folds(times: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:
     """The later rows in stretches, of which fold 0 is the last. Those before are fold `count`."""
     order, rows = np.argsort(times, kind="stable"), len(times)
     places = (np.flatnonzero(classes[order] == kind) for kind in np.unique(classes))
-    all_met = max(own[int(len(own) * _OF_EACH_CLASS)] for own in places) + 1
-    start = max(int(np.clip(all_met, _LEAST_SHARE * rows, _MOST_SHARE * rows)), 1)
+    met = sorted(own[int(len(own) * _OF_EACH_CLASS)] + 1 for own in places)
+    start = int(np.clip(met[-1], _LEAST_SHARE * rows, _MOST_SHARE * rows))
+    # However late the second class comes, nothing can be learned before it.
+    start = max(min(max(start, met[:2][-1]), rows - 1), 1)
     fold_of = np.full(rows, count)
     fold_of[order[start:][::-1]] = np.arange(rows - start) * count // max(rows - start, 1)
     return fold_of

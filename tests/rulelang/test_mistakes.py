@@ -72,6 +72,8 @@ MISTAKES = [
     ("input s[600000]\ninput ~t[600000]", "more than 1,000,000 readings"),
     ("input ~s[8] optional", "remove 'optional'"),
     ("input ~s[8] history 2", "cannot have a history"),
+    ('input s[8] columns ~"f1" to "f8"', "give their common start with 'from'"),
+    ('input s columns ~"s1" to "s8"', "is for an array"),
     ("input s[8] one of ~a, b", "not categories"),
     (ARRAY + "let x = mean(~s[4:9])", "out of range; the whole of 's' is [0:8]"),
     (ARRAY + "let x = mean(~s[8:])", "out of range"),

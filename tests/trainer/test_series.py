@@ -26,7 +26,7 @@ def saved(table, folder):
     return folder / "log.csv"
 
 
-@pytest.mark.parametrize("first_defect", [10, 600, 990])
+@pytest.mark.parametrize("first_defect", [10, 600, 950])
 def test_forward_splits_learn_only_from_earlier_rows(first_defect):
     random = np.random.default_rng(0)
     times = random.permutation(1000)
@@ -37,7 +37,7 @@ def test_forward_splits_learn_only_from_earlier_rows(first_defect):
     for known, held in splits:
         assert times[known].max() + 1 == times[held].min() >= 500
         assert np.ptp(times[held]) + 1 == held.sum()
-        assert classes[known].any() or first_defect == 990
+        assert classes[known].any()
     aside = labels.set_aside(4, random)
     assert times[aside].min() > times[~aside & (classes == 0)].max()
 

@@ -167,7 +167,7 @@ def _sums(
     """The best weighted sum for each set, target and row."""
     sums = np.empty((len(used), moments.shape[1], values.shape[1]), np.float32)
     for guess, columns in zip(sums, map(np.flatnonzero, used), strict=True):
-        factors = np.linalg.solve(gram[np.ix_(columns, columns)], moments[columns])
+        factors = np.linalg.solve(gram[columns[:, None], columns], moments[columns])
         guess[:] = factors.T.astype(np.float32) @ values[columns]
     return sums
 

@@ -71,8 +71,8 @@ class Layout:
     def open_links(self, networks: Networks) -> np.ndarray:
         """Where living units have a weight or could have one, biases included."""
         alive = networks.alive()
-        readers = np.pad(alive, ((0, 0), (0, self.outputs)), constant_values=True)
-        read = np.pad(alive, ((0, 0), (self.first_neuron, 0)), constant_values=True)
+        readers = np.hstack([alive, np.ones((len(alive), self.outputs), bool)])
+        read = np.hstack([np.ones((len(alive), self.first_neuron), bool), alive])
         return self.possible & readers[:, :, None] & read[:, None, :]
 
     def links(self, networks: Networks) -> np.ndarray:
@@ -84,12 +84,16 @@ class Layout:
     def tidy(self, networks: Networks) -> None:
         """Remove the neurons that read nothing or that nothing reads. No output changes."""
         weights, kinds = networks
-        for unit in range(self.neurons):
-            is_constant = ~weights[:, unit, 1:].any(axis=1)
-            bias, readers = weights[:, unit, 0], weights[:, :, self.first_neuron + unit]
+        # For each member and neuron: its own weights, and those with which it is read.
+        own, readers = weights[:, : self.neurons], weights[:, :, self.first_neuron :].mT
+        for unit in range(self.neurons if readers[~networks.alive()].any() else 0):
+            is_constant, bias = ~own[:, unit, 1:].any(axis=1), own[:, unit, 0]
             value = np.choose(kinds[:, unit], [np.tanh(bias), bias.clip(0), abs(bias)])
-            weights[:, :, 0] += readers * (value * is_constant)[:, None]
-            readers[is_constant] = 0
-        for unit in reversed(range(self.neurons)):
-            is_unread = ~weights[:, :, self.first_neuron + unit].any(axis=1)
-            weights[is_unread, unit], kinds[is_unread, unit] = 0, TANH
+            weights[:, :, 0] += readers[:, unit] * (value * is_constant)[:, None]
+            readers[is_constant, unit] = 0
+        # No -0 is left in these, so that equal networks have the same bytes.
+        readers[~networks.alive()] = 0
+        weights[:, :, 0] += 0
+        while own[is_unread := ~readers.any(axis=2)].any():
+            own[is_unread] = 0
+        own[is_unread], kinds[is_unread] = 0, TANH

@@ -1,5 +1,6 @@
 """Guard bands: the limits in a condition, each moved past a share of the readings."""
 
+from collections.abc import Callable
 from functools import cache
 
 import numpy as np
@@ -10,6 +11,22 @@ from ..rulelang.numbers import LARGEST
 from ..runtime.algebra import OnColumns
 from ..runtime.evaluator import Evaluator
 from .thresholds import threshold_in
+
+
+def with_limits(condition: Condition, move: Callable[[str, float, int], float]) -> Condition:
+    """`move` is given a value's name, a limit on it, and the sign of a move that takes in more."""
+    match condition:
+        case Junction(word, parts):
+            return Junction(word, tuple(with_limits(part, move) for part in parts))
+        case Chain((Comparison(float(low), sign, str(name)), Comparison(_, other, float(high)))):
+            low, high = move(name, low, -1), move(name, high, 1)
+            return Chain((Comparison(min(low, high), sign, name), Comparison(name, other, high)))
+        case Outside(name, float(low), float(high)):
+            low, high = move(name, low, 1), move(name, high, -1)
+            return Outside(name, min(low, high), high)
+        case Comparison(str(name), sign, float(limit)):
+            return Comparison(name, sign, move(name, limit, 1 if "<" in sign else -1))
+    return condition
 
 
 class Bands:
@@ -23,24 +40,7 @@ class Bands:
 
     def widened(self, condition: Condition, share: float) -> Condition:
         """It holds for more rows, or for fewer if the share is negative. Categories stay."""
-        match condition:
-            case Junction(word, parts):
-                return Junction(word, tuple(self.widened(part, share) for part in parts))
-            case Chain(
-                (Comparison(float(low), sign, str(name)), Comparison(_, other, float(high)))
-            ):
-                low, high = self.moved(name, low, -share), self.moved(name, high, share)
-                return Chain(
-                    (Comparison(min(low, high), sign, name), Comparison(name, other, high))
-                )
-            case Outside(name, float(low), float(high)):
-                low, high = self.moved(name, low, share), self.moved(name, high, -share)
-                return Outside(name, min(low, high), high)
-            case Comparison(str(name), sign, float(limit)):
-                return Comparison(
-                    name, sign, self.moved(name, limit, share if "<" in sign else -share)
-                )
-        return condition
+        return with_limits(condition, lambda name, limit, way: self.moved(name, limit, way * share))
 
     def moved(self, name: str, limit: float, share: float, less: str | None = None) -> float:
         """Up past at most this share of a value's readings, or of its lead over another."""

@@ -9,7 +9,7 @@ from .features import Feature, listed
 
 _TAIL_SHARE = 0.02
 _WIDTHS = 20
-_FEWEST_ROWS = 20
+_FEWEST_ROWS, _GLANCE = 20, 100_000
 # A far value that more rows hold is a state of the part, such as "off", and no error code.
 _MOST_CODES = 0.25
 
@@ -41,6 +41,24 @@ def stray_numbers(values: np.ndarray, classes: np.ndarray | None = None) -> np.n
         return codes
     lows, highs = zip(*(_bulk(plain[labels == label]) for label in np.unique(labels)), strict=True)
     return codes | _beyond(values, min(lows), max(highs))
+
+
+def stray_lines(lines: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """The readings of an array that are strays in their own line, and far beyond all the others.
+
+    The first alone is no sign, since a resonance that wanders into a line lifts it a thousandfold.
+    """
+    finite, strays = np.isfinite(lines), np.zeros(lines.shape, bool)
+    if not finite.any():
+        return strays
+    some = lines[finite][:: int(finite.sum()) // _GLANCE + 1]
+    low, middle = np.quantile(some, [_TAIL_SHARE, 0.5], method="lower")
+    high = np.median(np.max(lines, 1, where=finite, initial=middle))
+    far = (lines < low - _WIDTHS * (middle - low)) | (lines > high + _WIDTHS**2 * (high - middle))
+    for line in np.flatnonzero((far & finite).any(axis=0)):
+        rows = finite[:, line]
+        strays[rows, line] = stray_numbers(lines[rows, line], classes[rows])
+    return strays & far
 
 
 def broken_sensor_notes(features: Sequence[Feature]) -> Iterator[str]:

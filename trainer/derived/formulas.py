@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...rulelang.model import Arithmetic, Expression
+from ...rulelang.model import Arithmetic, Expression, Precision
 from ...runtime.evaluator import OPERATORS
 from ..features import Feature
 from ..scales import Scale, shortest
@@ -21,7 +21,7 @@ _SMALLEST, _LARGEST = 1e-12, 1e12
 # Times a reading whose relative spread is this much smaller, a reading is only a copy of itself.
 _STEADIER = 8
 _FEWEST_LEVELS = 5
-_BITS = 19
+_BITS = {"float32": 19, "float64": 48}
 
 
 class Formula(NamedTuple):
@@ -49,12 +49,16 @@ class Formula(NamedTuple):
         return Arithmetic(self.left, ((self.sign, right),))
 
     def feature(self, name: str, readings: Mapping[str, np.ndarray]) -> Feature:
-        """Rounded a little more coarsely than float32 will, so that no limit rests on rounding."""
         left, right = readings[self.left], self.weight * readings[self.right]
         values = OPERATORS[self.sign](left, right)
         size = np.fmax(abs(left), abs(right)) if self.sign in "+-" else values
-        step = np.ldexp(1.0, np.frexp(size)[1] - _BITS)
-        return Feature(name, name, None, np.rint(values / step) * step)
+        return Feature(name, name, None, coarsened(values, size, "float32"))
+
+
+def coarsened(values: np.ndarray, size: np.ndarray | float, precision: Precision) -> np.ndarray:
+    """Rounded a little more coarsely than the rules will, so that no limit rests on rounding."""
+    step = np.ldexp(1.0, np.frexp(size)[1] - _BITS[precision])
+    return np.rint(values / step) * step
 
 
 class Operand(NamedTuple):

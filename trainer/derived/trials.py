@@ -12,7 +12,7 @@ from ..scorecard import Card, Search, by_stakes, start_search
 from .formulas import COST, Formula, can_combine
 from .pairs import LEADERS, candidates
 
-_ROWS, _FEWEST_ROWS = 2_000, 60
+_ROWS, FEWEST_ROWS = 2_000, 60
 _FOLDS = 3
 _TRIAL_SIZE, _TRIAL_COLUMNS, _LONGEST = 16, 12, 2
 # A sum with a weight means less to a reader, so it must win that much more.
@@ -32,26 +32,17 @@ def most_formulas(lesson: Lesson) -> int:
 def paying_formulas(lesson: Lesson) -> list[Formula]:
     """Each must lower the loss on rows that neither proposed nor fitted it, at an equal size."""
     most = most_formulas(lesson)
-    if not most or len(lesson.weights) < _FEWEST_ROWS or len(lesson.features) < 2:
+    if not most or len(lesson.weights) < FEWEST_ROWS or len(lesson.features) < 2:
         return []
-    trials = _Trials(lesson)
+    trials = Trials(lesson)
     ranked = trials.ranked_features()
     table = trials.plain.only(ranked[:_TRIAL_COLUMNS])
     offered = trials.offers([lesson.features[index] for index in ranked], table)[:most]
-    if not offered:
-        return []
-    search = trials.search(reduce(Binned.joined, (column for _, column in offered), table))
-    kept = []
-    for index, (formula, _) in reversed(list(enumerate(offered, len(table.features)))):
-        other = search.without(index, COST, _LONGEST)
-        if trials.is_better(search.card, other.card):
-            kept.insert(0, formula)
-        else:
-            search = other
-    return kept
+    paying = trials.paying(table, [(column, COST) for _, column in offered])
+    return [offered[index][0] for index in paying]
 
 
-class _Trials:
+class Trials:
     """Scorecards cover the held rows too, but give them no weight."""
 
     def __init__(self, lesson: Lesson) -> None:
@@ -72,14 +63,30 @@ class _Trials:
         search.sketch(budget, _LONGEST)
         return search
 
+    def worths(self) -> np.ndarray:
+        """Each feature's share of what a scorecard's rules are worth."""
+        worths, card = np.zeros(len(self.plain.features)), self.search(self.plain).card
+        for rule, worth in zip(card.rules, card.worths(), strict=True):
+            worths[[clause.feature for clause in rule]] += worth / max(len(rule), 1)
+        return worths
+
     def ranked_features(self) -> np.ndarray:
-        """By their share of what a scorecard's rules are worth."""
-        worths = np.zeros(len(self.plain.features))
-        if len(worths) > LEADERS:
-            card = self.search(self.plain).card
-            for rule, worth in zip(card.rules, card.worths(), strict=True):
-                worths[[clause.feature for clause in rule]] += worth / max(len(rule), 1)
-        return np.argsort(-worths, kind="stable")
+        count = len(self.plain.features)
+        return np.argsort(-self.worths(), kind="stable") if count > LEADERS else np.arange(count)
+
+    def paying(self, table: Binned, offers: Sequence[tuple[Binned, int]]) -> list[int]:
+        """Which columns beat as many other conditions as each costs. The last are tried first."""
+        if not offers or not self._held.any():
+            return list(range(len(offers)))
+        search = self.search(reduce(Binned.joined, (column for column, _ in offers), table))
+        kept = []
+        for index, (_, cost) in reversed(list(enumerate(offers))):
+            other = search.without(len(table.features) + index, cost, _LONGEST)
+            if self.is_better(search.card, other.card):
+                kept.insert(0, index)
+            else:
+                search = other
+        return kept
 
     def offers(self, ranked: Sequence[Feature], table: Binned) -> list[tuple[Formula, Binned]]:
         """The best formula of each pair that a scorecard takes up when all are free, best first."""

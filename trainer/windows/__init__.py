@@ -1,5 +1,6 @@
 """Bands of spectra and earlier readings, as `let` lines."""
 
 from .method import with_windows
+from .waveforms import power_spectra
 
-__all__ = ["with_windows"]
+__all__ = ["power_spectra", "with_windows"]

@@ -1,63 +1,41 @@
-"""Offer a learner even bands and earlier readings as if they were inputs."""
+"""Offer a learner bands and earlier readings as if they were inputs, and write them as `let`s."""
 
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
-import numpy as np
+from ..lessons import NO_SIGNAL, Learner, Lesson, NothingToLearn, Proposal
+from .choosing import paying_windows
+from .offer import Offer
+from .sources import Source
+from .watching import watched_windows
+from .window import Window
 
-from ...rulelang import RuleSet
-from ...rulelang.model import Band, Expression, Input, Let, Previous
-from ..features import Feature
-from ..lessons import Learner, Lesson, Proposal
-from ..names import Names
-from ..thresholds import valid_range
-
-_BANDS = 80
+_NO_ROOM = "a band and the rules on it take more conditions; raise --max-conditions"
 
 
 def with_windows(learner: Learner, lesson: Lesson) -> Proposal:
-    windows = [feature for feature in lesson.features if feature.is_window]
-    if not windows:
+    sources = {f.name: Source(f, lesson) for f in lesson.features if f.is_window}
+    if not sources:
         return learner(lesson)
-    names = Names(item.name for item in lesson.inputs)
-    features = [f for f in lesson.features if not f.is_window]
-    features += [replace(f, values=f.values[:, 0].copy()) for f in windows if f.history]
-    lets: dict[str, tuple[Feature, Expression]] = {}
-    for window in windows:
-        for wish, expression, values in _offers(window):
-            name = names.take(wish)
-            features.append(Feature(window.column, name, None, values))
-            lets[name] = window, expression
-
-    def written(rules: RuleSet) -> RuleSet:
-        used = {item.name: lets[item.name] for item in rules.inputs if item.name in lets}
-        inputs = {item.name: item for item in rules.inputs if item.name not in lets}
-        for window, _ in used.values():
-            valid = valid_range(window.values, rules.precision, lesson.labels.one_class)
-            sizes = {"length": window.values.shape[1] * window.is_array, "history": window.history}
-            inputs[window.name] = Input(window.name, window.column, window.unit, valid, **sizes)
-        own = (Let(name, expression) for name, (_, expression) in used.items())
-        return replace(rules, values=(*inputs.values(), *own, *rules.lets))
-
-    room = max(lesson.settings.max_conditions // 2, 1)
-    like = lesson.like and replace(
-        lesson.like,
-        values=(
-            *(replace(item, history=0) for item in lesson.like.inputs if not item.length),
-            *(Input(name, name) for name in lets),
-        ),
-    )
-    wider = replace(lesson, features=features, like=like)
-    proposal = learner(wider.with_settings(max_conditions=room))
-    alternatives = list(map(written, proposal.alternatives))
-    return proposal._replace(rules=written(proposal.rules), alternatives=alternatives)
+    singles = (sources[f.name].present if f.is_window else [f] for f in lesson.features)
+    plain = replace(lesson, features=[feature for some in singles for feature in some])
+    budget = lesson.settings.max_conditions
+    while True:
+        offer = Offer(lesson, plain.features, sources, _windows(plain, [*sources.values()], budget))
+        if not offer.lesson.features:
+            raise NothingToLearn(_NO_ROOM if budget < 2 else NO_SIGNAL)
+        try:
+            return offer.finished(learner(offer.lesson))
+        except NothingToLearn as error:
+            # Some methods take several conditions for their smallest rules.
+            if budget < 2 or not offer.cost or "conditions" not in str(error):
+                raise
+            budget = min(budget - 1, offer.cost)
 
 
-def _offers(window: Feature) -> Iterator[tuple[str, Expression, np.ndarray]]:
-    name, values = window.name, window.values
-    for back in range(1, window.history + 1):
-        yield f"{name}_{back}_before", Previous(name, back), values[:, back].copy()
-    edges = np.unique(np.linspace(0, values.shape[1], _BANDS + 1, dtype=int)).tolist()
-    for start, stop in pairwise(edges) if window.is_array else ():
-        yield f"{name}_{start}", Band("mean", name, start, stop), values[:, start:stop].mean(axis=1)
+def _windows(plain: Lesson, sources: Sequence[Source], budget: int) -> list[Window]:
+    if budget < 2:
+        return []
+    if plain.labels.one_class:
+        return watched_windows(sources, sum(not f.categories for f in plain.features), budget)
+    return paying_windows(plain, sources, budget)

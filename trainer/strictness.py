@@ -97,7 +97,8 @@ class Ladder:
             else rule
             for rule in rules.rules
         ]
-        numbers = [value for value in rules.values if value.name not in rules.categories]
+        others = {item.name for item in rules.inputs if item.categories or item.length}
+        numbers = [value for value in rules.values if value.name not in others]
         if step > half and numbers:
             value = min(numbers, key=_may_lack)
             low = value.valid[0] if isinstance(value, Input) and value.valid else _FAR_BELOW

@@ -10,7 +10,7 @@ from ..features import Feature
 from ..lessons import Lesson
 from .changes import changes_of
 from .pursuit import Listed, Offering, pursue
-from .resonances import sharpnesses
+from .resonances import peak_widths
 from .search import BandSearch, filled
 from .sources import Source
 from .trend import Target
@@ -40,7 +40,7 @@ def paying_windows(lesson: Lesson, sources: Sequence[Source], budget: int) -> li
         for in_ratios in source.scales(target.is_number) if source.input.length else ():
             readings = source.feature.values
             offerings.append(BandSearch(name, readings, target, in_ratios))
-            if sums := list(map(entry, sharpnesses(name, filled(readings), in_ratios))):
+            if sums := list(map(entry, peak_widths(name, filled(readings), in_ratios))):
                 offerings.append(Listed(target, sums))
     series = [source.feature for source in by_name.values() if source.feature.history]
     steps = max(_MOST_STEPS // max(len(series), 1), _FEWEST_STEPS)

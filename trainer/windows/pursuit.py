@@ -1,5 +1,6 @@
 """Choose windows one after another, each for what it adds to those before it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
@@ -14,9 +15,8 @@ _MOST_CHOICES = 12
 _REVISIONS = 2
 # Of all rows' loss. However many rows there are, a window must be worth reading.
 _LEAST_SHARE = 0.001
-_LUCK = 0.6
-# In rows' worth of loss, for each condition of a window from a list.
-_READING = 0.25
+# Times the logarithm of the number of choices, in rows' worth of loss.
+_LUCK = 0.8
 
 
 class Choice(NamedTuple):
@@ -45,7 +45,7 @@ class Listed:
             known = np.isfinite(feature.values)
             column = np.where(known, Scale.of(feature.values).standard(feature.values), 0.0)
             toll = target.weights @ feature.undecided_rows()
-            price = luck(target, len(entries)) + toll + (_READING * window.cost if window else 0)
+            price = luck(target, len(entries)) + toll
             self._choices.append(Choice(window, column, price))
         self._shapes = np.array([target.shapes(c.column) for c in self._choices], np.float32)
 
@@ -56,9 +56,9 @@ class Listed:
             yield self._choices[np.argmax(aim.gains(self._shapes[:, shape]) - prices)]
 
 
-def luck(target: Target, choices: int) -> float:
+def luck(target: Target, choices: float) -> float:
     """About what the best of so many useless columns gains."""
-    return max(_LUCK * float(np.log(choices + 1)), _LEAST_SHARE * float(target.weights.sum()))
+    return max(_LUCK * math.log(choices + 1), _LEAST_SHARE * target.rows)
 
 
 def pursue(target: Target, offerings: Sequence[Offering], budget: int) -> list[Window]:

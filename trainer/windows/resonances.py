@@ -1,7 +1,7 @@
-"""How sharp a spectrum's resonances are, taken together.
+"""How wide a spectrum's resonances are, taken together.
 
 A crack or a loose joint damps every mode a little. No one mode shows that beyond the spread between
-good parts, and a few parts cannot teach a sum of many. The peaks are therefore found without labels.
+good parts, and a few parts cannot teach a sum of many. So the peaks are found without labels.
 """
 
 from collections.abc import Iterator
@@ -15,35 +15,35 @@ from .contrasts import Contrast, level_of
 _COUNTS = (12, 8, 4, 2)
 # A peak of the usual spectrum must stand out by this many times a line's spread between parts.
 _PROMINENCE = 2.0
-_LEAST_REACH, _MOST_ROWS = 3, 200
+_LEAST_REACH, _MOST_ROWS = 2, 200
 _USUAL = 100
 
 
-def sharpnesses(name: str, lines: np.ndarray, in_ratios: bool) -> Iterator[Contrast]:
-    """Each resonance's peak against its mean: over many of them, and then over ever fewer."""
+def peak_widths(name: str, lines: np.ndarray, in_ratios: bool) -> Iterator[Contrast]:
+    """Each resonance's mean against its peak: over many of them, and then over ever fewer."""
     lines = lines[:: len(lines) // _MOST_ROWS + 1]
     stretches = _resonances(np.log(lines) if in_ratios else lines)
     for count in dict.fromkeys(min(count, len(stretches)) for count in _COUNTS if stretches):
         pairs = [
-            (Band("max", name, *edges), Band("mean", name, *edges))
+            (Band("mean", name, *edges), Band("max", name, *edges))
             for edges in sorted(stretches[:count])
         ]
-        # Or the peak that is narrowest for its band would be all that counts.
+        # Or the peak that is widest for its band would be all that counts.
         usual = (np.median(level_of(a, lines) / level_of(b, lines)) for a, b in pairs if in_ratios)
         weights = [_USUAL / count / float(ratio) for ratio in usual]
         if np.isfinite(weights).all():
             short = tuple(shortest(weight, weight / 20) for weight in weights)
-            yield Contrast(sum(pairs, ()), in_ratios, short, "sharpness")
+            yield Contrast(sum(pairs, ()), in_ratios, short, "peak width")
 
 
 def _resonances(levels: np.ndarray) -> list[tuple[int, int]]:
-    """The most prominent first. Each reaches halfway to its nearest neighbour, so it may wander."""
+    """The most prominent first. Each reaches a quarter of the way to its nearest neighbour."""
     from scipy.signal import find_peaks  # It is slow to import.
 
     low, usual, high = np.quantile(levels, [0.16, 0.5, 0.84], axis=0, method="nearest")
     peaks, found = find_peaks(usual, prominence=_PROMINENCE * np.median(high - low) / 2)
     spaces = np.diff([-1, *peaks, len(usual)])
-    reaches = np.minimum(spaces[:-1], spaces[1:]) // 2
+    reaches = np.minimum(spaces[:-1], spaces[1:]) // 4
     stretches = []
     for index in np.argsort(-found["prominences"], kind="stable"):
         peak, reach = peaks.item(index), reaches.item(index)

@@ -19,6 +19,8 @@ _FINEST, _MOST_LEVELS = 1 / 512, 4_000_000
 # In rows' worth of loss. An edge stays on the coarser grid unless a move gains this.
 _EDGE_PRICE = 1.0
 _MOST_MOVES = 6
+# How many choices each place counts as. The extreme of a band is the noisier measure.
+_MEANS, _EXTREMES = 8, 32
 
 
 def filled(lines: np.ndarray) -> np.ndarray:
@@ -42,7 +44,7 @@ class BandSearch:
         self._unit = float(np.std(lines[:, :: len(lines.T) // 64 + 1])) or 1.0
         self._grid = list(self._even_bands())
         self._levels = np.array([self._level(band) for band in self._grid])
-        self._tolls = np.array([self._toll((band,)) for band in self._grid])
+        self._tolls = np.array([self._toll(band) for band in self._grid])
         places = {(b.function, b.start, b.stop): index for index, b in enumerate(self._grid)}
         pairs = [
             (index, places[following])
@@ -50,7 +52,6 @@ class BandSearch:
             if (following := (function, stop, 2 * stop - start)) in places
         ]
         self._lower, self._upper = np.array(pairs, int).reshape(-1, 2).T
-        self._luck = luck(target, len(self._grid))
 
     def offers(self, aim: Aim, room: int, old: Window | None) -> Iterator[Choice]:
         scan = _Scan(self, aim)
@@ -72,7 +73,7 @@ class BandSearch:
             if len(set(bands)) == len(bands):
                 contrast = Contrast(bands, self._in_ratios)
                 toll = self._target.weights @ ~np.isfinite(contrast.values(self._readings)[0])
-                yield Choice(contrast, self._column(bands), self._luck * len(bands) + toll)
+                yield Choice(contrast, self._column(bands), sum(map(self._luck, bands)) + toll)
 
     def _even_bands(self) -> Iterator[Band]:
         """Of every width that is a power of two, half overlapping. Of equals, the first wins."""
@@ -98,12 +99,15 @@ class BandSearch:
         levels = (sign * self._level(band) for sign, band in zip(cycle((1, -1)), bands))
         return sum(levels, np.zeros(len(self._target.weights), np.float32))
 
-    def _toll(self, bands: Bands) -> float:
-        """The rows that a bad line would leave undecided."""
-        if not len(self._flawed_weights):
-            return 0.0
-        counts = sum(self._bad_before[:, b.stop] - self._bad_before[:, b.start] for b in bands)
-        return float(self._flawed_weights @ (np.asarray(counts) > 0))
+    def _luck(self, band: Band) -> float:
+        """A narrow band is the best of more, so wide ones win wherever the rows leave a doubt."""
+        places = len(self._lines) / (band.stop - band.start)
+        return luck(self._target, places * (_MEANS if band.function == "mean" else _EXTREMES))
+
+    def _toll(self, band: Band) -> float:
+        """Its luck, and the rows that a bad line would leave undecided."""
+        is_bad = self._bad_before[:, band.stop] > self._bad_before[:, band.start]
+        return self._luck(band) + float(self._flawed_weights @ is_bad)
 
     def _two_sided(self, aim: Aim) -> Iterator[Bands]:
         """The band, and the neighbours, that say most by being either high or low."""
@@ -120,12 +124,11 @@ class BandSearch:
                 moves = [band, *self._moves(band)]
                 levels = sign * np.array([self._level(move) for move in moves])
                 columns = self._column(bands) + levels - levels[0]
-                options = [(*bands[:index], move, *bands[index + 1 :]) for move in moves]
                 gains = aim.gains(abs(columns) if folded else columns)
-                gains -= list(map(self._toll, options))
+                gains -= list(map(self._toll, moves))
                 if gains.max() <= gains[0] + _EDGE_PRICE:
                     break
-                bands = options[gains.argmax()]
+                bands = (*bands[:index], moves[gains.argmax()], *bands[index + 1 :])
         return bands
 
     def _moves(self, band: Band) -> Iterator[Band]:
@@ -181,6 +184,6 @@ class _Scan:
         for index in 2 * list(range(len(bands))):
             column, sign, band = search._column(bands), (-1) ** index, bands[index]
             other, gain = self._best_beside(column - sign * search._level(band), sign)
-            if gain > self._aim.gains(column[None])[0] - search._toll((band,)) + _EDGE_PRICE:
+            if gain > self._aim.gains(column[None])[0] - search._toll(band) + _EDGE_PRICE:
                 bands = (*bands[:index], other, *bands[index + 1 :])
         return bands

@@ -21,6 +21,7 @@ class Target:
 
     def __init__(self, labels: Labels, weights: np.ndarray) -> None:
         self.weights = weights * weights.sum() / (weights**2).sum()
+        self.rows = float(self.weights.sum())
         self.is_number = labels.numbers is not None
         if labels.numbers is not None:
             self.values = self.standard(labels.numbers)[None]
@@ -57,7 +58,7 @@ class Trend:
                 self._slopes += np.linalg.solve(hessians, pulls[..., None])[..., 0]
             elif target.is_number:
                 variance = np.average(errors[0] ** 2, weights=weights) + _LEAST_VARIANCE
-                self.loss = float(weights.sum() * np.log(variance) / 2)
+                self.loss = float(target.rows * np.log(variance) / 2)
                 self._pulls, self._heed = weights * errors / variance, weights / variance
             else:
                 losses = np.logaddexp(0, scores) - target.values * scores

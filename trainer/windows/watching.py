@@ -10,7 +10,7 @@ from ..scales import Scale
 from . import guards
 from .changes import Change
 from .contrasts import Contrast
-from .resonances import sharpnesses
+from .resonances import peak_widths
 from .search import filled
 from .sources import Source
 from .window import Window
@@ -32,13 +32,13 @@ def watched_windows(sources: Sequence[Source], plain: int, budget: int) -> list[
 
 
 def _bands(source: Source, room: int) -> Iterator[Contrast]:
-    """Even bands, so that no line is unwatched, and the sharpness of any resonances."""
+    """Even bands, so that no line is unwatched, and the width of any resonances."""
     name, length, in_ratios = source.input.name, source.input.length, source.scales()[0]
     lines = filled(source.feature.values)
-    for sharpness in sharpnesses(name, lines, in_ratios):
-        if sharpness.cost + _LIMITS <= room // 2:
-            room -= sharpness.cost + _LIMITS
-            yield sharpness
+    for width in peak_widths(name, lines, in_ratios):
+        if width.cost + _LIMITS <= room // 2:
+            room -= width.cost + _LIMITS
+            yield width
             break
 
     def even(count: int, *against: Band) -> list[Contrast]:

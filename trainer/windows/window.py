@@ -34,7 +34,7 @@ class Window(Protocol):
 
 
 def room_beside(windows: Collection[Window], budget: int) -> int:
-    """What one more may cost, so that the rules keep a third of the conditions and some for each."""
+    """What one more may cost, so that the rules keep a third of the budget and some for each."""
     spent = sum(window.cost for window in windows)
     return min(2 * budget // 3, budget - 1 - _USES * len(windows)) - spent
 

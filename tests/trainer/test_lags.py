@@ -55,7 +55,7 @@ def test_noise_is_averaged_away():
         return {"level": y + np.random.default_rng(seed).normal(0, 0.7, 3000)}, y
 
     model = RuleClassifier("scorecard", lags=5).fit(*noisy(0))
-    assert lets(model)[0].startswith("let level_mean_of_")
+    assert lets(model)[0].startswith("let level_sum_of_")
     assert model.score(*noisy(1)) > 0.9
 
 

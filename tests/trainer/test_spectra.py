@@ -70,7 +70,9 @@ def test_decibels_are_compared_by_difference(offset):
 def test_a_line_that_wanders_is_found_by_its_extreme(factor, function):
     def wandering(seed):
         powers, y = parts(300, seed, factor=1)
-        powers[y == "bad", np.random.default_rng(seed).integers(64, 192, np.sum(y == "bad"))] *= factor
+        powers[y == "bad", np.random.default_rng(seed).integers(64, 192, np.sum(y == "bad"))] *= (
+            factor
+        )
         return {"s": powers}, y
 
     model = RuleClassifier("scorecard", spectrum="s").fit(*wandering(0))
@@ -191,7 +193,9 @@ def test_an_array_is_one_input_to_max_inputs(most):
 def test_good_parts_alone_have_every_line_watched(limit):
     model = fitted(parts(300, factor=1)[0], None, max_conditions=limit)
     assert model.n_conditions_ <= limit
-    assert {line for b in excerpts(model.rules_) for line in range(b.start, b.stop)} == {*range(LINES)}
+    assert {line for b in excerpts(model.rules_) for line in range(b.start, b.stop)} == {
+        *range(LINES)
+    }
     if limit == 40:
         powers, y = parts(500, seed=1)
         assert np.mean((model.predict({"s": powers}) == "good") == (y == "good")) > 0.93

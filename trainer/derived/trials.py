@@ -7,13 +7,14 @@ import numpy as np
 
 from ..binning import Binned, bin_features
 from ..features import Feature
+from ..labels import Labels
 from ..lessons import Lesson
 from ..scorecard import Card, Search, by_stakes, start_search
 from .formulas import COST, Formula, can_combine
 from .pairs import LEADERS, candidates
 
 _ROWS, FEWEST_ROWS = 2_000, 60
-_FOLDS = 3
+_FOLDS, _STRETCHES = 3, 40
 _TRIAL_SIZE, _TRIAL_COLUMNS, _LONGEST = 16, 12, 2
 # A sum with a weight means less to a reader, so it must win that much more.
 _CONTRIVED = 0.5
@@ -51,6 +52,7 @@ class Trials:
         labels = lesson.labels.rows(self._rows)
         self._classes = np.unique(labels.classes, return_inverse=True)[1]
         self._held = labels.set_aside(_FOLDS, lesson.random)
+        self._units = _units(labels)[self._held]
         self._fitted = self._weights * ~self._held / self._weights[~self._held].sum()
         self.plain = self._binned([f.sampled(self._rows) for f in lesson.features])
 
@@ -110,8 +112,17 @@ class Trials:
         weights = self._weights[self._held] / self._weights[self._held].sum()
         gains = (other.row_losses(other.scores) - card.row_losses(card.scores))[self._held]
         gain = weights @ gains
-        error = np.sqrt(weights**2 @ (gains - gain) ** 2)
+        error = np.linalg.norm(np.bincount(self._units, weights * (gains - gain)))
         return bool(gain > error / 2 + max(_PRICE * self._lesson.row_share, _LEAST_PRICE))
+
+
+def _units(labels: Labels) -> np.ndarray:
+    """Neighbours in time err together, so a run or a stretch of rows is one piece of evidence."""
+    if labels.times is None:
+        return np.arange(len(labels.classes))
+    if labels.groups is not None and labels.group_count >= _FOLDS**2:
+        return labels.groups
+    return np.argsort(np.argsort(labels.times)) * _STRETCHES // len(labels.times)
 
 
 def _advantages(card: Card, pairs: np.ndarray) -> np.ndarray:

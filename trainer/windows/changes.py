@@ -1,4 +1,4 @@
-"""Earlier readings of an input, its changes since then, and its mean over them."""
+"""Earlier readings of an input, its changes since then, and its sum over them."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
@@ -9,14 +9,14 @@ from ...rulelang.model import Arithmetic, Expression, Previous
 from ..features import Feature
 from .window import largest
 
-_LONGEST_MEAN = 8
+_LONGEST_SUM = 8
 # A divisor stays away from zero if no reading is below this share of the usual one.
 _CLEAR = 0.05
 
 
 class Change(NamedTuple):
     subject: str
-    kind: Literal["before", "change", "percent", "mean"]
+    kind: Literal["before", "change", "percent", "sum"]
     steps: int
 
     @property
@@ -25,13 +25,13 @@ class Change(NamedTuple):
             "before": f"{self.steps} before",
             "change": f"change {self.steps}",
             "percent": f"percent change {self.steps}",
-            "mean": f"mean of {self.cost}",
+            "sum": f"sum of {self.cost}",
         }
         return f"{self.subject} {words[self.kind]}"
 
     @property
     def cost(self) -> int:
-        return {"before": 1, "mean": self.steps + 1}.get(self.kind, 2)
+        return {"before": 1, "sum": self.steps + 1}.get(self.kind, 2)
 
     @property
     def expression(self) -> Expression:
@@ -44,17 +44,18 @@ class Change(NamedTuple):
             case "percent":
                 share = Arithmetic(Arithmetic(self.subject, (("/", earlier),)), (("-", 1.0),))
                 return Arithmetic(100.0, (("*", share),))
-            case "mean":
+            case "sum":
                 terms = tuple(("+", Previous(self.subject, k)) for k in range(1, self.cost))
-                return Arithmetic(Arithmetic(self.subject, terms), (("/", float(self.cost)),))
+                return Arithmetic(self.subject, terms)
 
     def values(self, readings: np.ndarray) -> tuple[np.ndarray, float]:
         """A bad reading anywhere in the history that this needs leaves the part undecided."""
-        means = readings[:, : self.steps + 1].mean(axis=1)
-        now, earlier = readings[:, 0], np.where(np.isnan(means), np.nan, readings[:, self.steps])
+        sums = readings[:, : self.steps + 1].sum(axis=1)
+        now, earlier = readings[:, 0], np.where(np.isnan(sums), np.nan, readings[:, self.steps])
         if self.kind == "percent":
             return 100 * (now / earlier - 1), 100 * largest(now / earlier)
-        return {"before": earlier, "change": now - earlier, "mean": means}[self.kind], largest(now)
+        values = {"before": earlier, "change": now - earlier, "sum": sums}[self.kind]
+        return values, max(largest(now), largest(values))
 
 
 def changes_of(feature: Feature, most_steps: int) -> Iterator[Change]:
@@ -69,5 +70,5 @@ def changes_of(feature: Feature, most_steps: int) -> Iterator[Change]:
         yield Change(feature.name, "before", step)
         if divides:
             yield Change(feature.name, "percent", step)
-        if step < _LONGEST_MEAN:
-            yield Change(feature.name, "mean", step)
+        if step < _LONGEST_SUM:
+            yield Change(feature.name, "sum", step)

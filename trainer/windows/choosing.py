@@ -42,7 +42,7 @@ def paying_windows(lesson: Lesson, sources: Sequence[Source], budget: int) -> li
             offerings.append(BandSearch(name, readings, target, in_ratios))
             if sums := list(map(entry, peak_widths(name, filled(readings), in_ratios))):
                 offerings.append(Listed(target, sums))
-    series = [source.feature for source in by_name.values() if source.feature.history]
+    series = [source.feature for source in sources if source.feature.history]
     steps = max(_MOST_STEPS // max(len(series), 1), _FEWEST_STEPS)
     changes = [entry(change) for feature in series for change in changes_of(feature, steps)]
     # A scorecard tells best which change a limit belongs on, and can be tried on other runs.

@@ -19,18 +19,25 @@ def with_windows(learner: Learner, lesson: Lesson) -> Proposal:
         return learner(lesson)
     singles = (sources[f.name].present if f.is_window else [f] for f in lesson.features)
     plain = replace(lesson, features=[feature for some in singles for feature in some])
-    budget = lesson.settings.max_conditions
+    budget, flash = lesson.settings.max_conditions, lesson.flash
     while True:
-        offer = Offer(lesson, plain.features, sources, _windows(plain, [*sources.values()], budget))
+        windows = _windows(plain, list(sources.values()), budget)
+        offer = Offer(lesson, plain.features, sources, windows, budget)
         if not offer.lesson.features:
             raise NothingToLearn(_NO_ROOM if budget < 2 else NO_SIGNAL)
+        can_shrink = offer.cost > 1
         try:
-            return offer.finished(learner(offer.lesson))
+            proposal = offer.finished(learner(offer.lesson))
         except NothingToLearn as error:
             # Some methods take several conditions for their smallest rules.
-            if budget < 2 or not offer.cost or "conditions" not in str(error):
+            if not can_shrink or "conditions" not in str(error):
                 raise
-            budget = min(budget - 1, offer.cost)
+        else:
+            # `auto` shrinks its rules to fit in the flash, but cannot shrink their windows.
+            is_large = flash and proposal.flaw and flash.measure(proposal.rules) > flash.most_bytes
+            if not (can_shrink and is_large):
+                return proposal
+        budget = min(budget - 1, offer.cost)
 
 
 def _windows(plain: Lesson, sources: Sequence[Source], budget: int) -> list[Window]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...rulelang import RuleSet, count_conditions
+from ...rulelang import RuleSet
 from ...rulelang.errors import listing
 from ...rulelang.model import Comment, Input, Let
 from ...rulelang.printer import anchor_of
@@ -29,7 +29,9 @@ class Offer:
         plain: Sequence[Feature],
         sources: Mapping[str, Source],
         windows: Sequence[Window],
+        budget: int,
     ) -> None:
+        """`budget` is what the windows were chosen for."""
         self._real, self._plain, self._sources = lesson, plain, sources
         names, settings = Names(item.name for item in lesson.inputs), lesson.settings
         self._windows = {names.take(window.name): window for window in windows}
@@ -39,8 +41,9 @@ class Offer:
         self.cost = sum(window.cost for window in windows)
         arrays = {window.subject for window in windows if isinstance(window, Contrast)}
         # The guards give way before the rules are left with no interval or second condition.
-        self.cost += np.clip(settings.max_conditions - self.cost - 2, 0, guards.COST * len(arrays))
-        settings = replace(settings, max_conditions=settings.max_conditions - int(self.cost))
+        self._guards = min(max(budget - self.cost - 2, 0), len(arrays))
+        self.cost += guards.COST * self._guards
+        settings = replace(settings, max_conditions=settings.max_conditions - self.cost)
         if len(plain) + len(arrays) <= (settings.max_inputs or 0):
             settings = replace(settings, max_inputs=None)
         flash, like = lesson.flash, lesson.like
@@ -87,12 +90,12 @@ class Offer:
     def _guarded(self, rules: RuleSet, contrasts: Sequence[Contrast]) -> RuleSet:
         """Each guard stands before the other lets, so that it is the fault that is named."""
         names = Names(item.name for item in (*self._real.inputs, *rules.lets))
-        room, checks = self._real.settings.max_conditions - count_conditions(rules), []
+        checks = []
         for name, source in self._sources.items():
             own = [contrast for contrast in contrasts if contrast.subject == name]
             if check := guards.guard(own, source.feature.values, self._real.labels.one_class):
                 checks.append(Let(names.take(f"{name} check"), check))
-        checks = checks[: room // guards.COST]
+        checks = checks[: self._guards]
         comments = (*rules.comments, *(Comment(anchor_of(c), guards.COMMENT) for c in checks))
         return replace(rules, values=(*rules.inputs, *checks, *rules.lets), comments=comments)
 

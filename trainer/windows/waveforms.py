@@ -48,5 +48,5 @@ def power_spectra(
     samples[~is_whole] = 0
     powers = welch(samples, window="hann", nperseg=segment, scaling="spectrum")[1]
     powers[~is_whole] = np.nan
-    lines = 10 * np.log10(np.maximum(powers, _FAINTEST)) if decibels else powers
+    lines: Any = 10 * np.log10(np.maximum(powers, _FAINTEST)) if decibels else powers
     return {f"{prefix}{index}": line for index, line in enumerate(lines.T)}

@@ -20,7 +20,7 @@ def centred(rules: RuleSet, readings: Mapping[str, np.ndarray]) -> RuleSet:
         values = readings[name][np.isfinite(readings[name])]
         below, above = values[values <= limit], values[values > limit]
         low, high = float(below.max(initial=0)), float(above.min(initial=math.inf))
-        if len(below) and not low:
+        if values.min() < 0 or (len(below) and not low):
             return limit
         # Beyond all readings, the margin is kept as a factor.
         if not len(below):

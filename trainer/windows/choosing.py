@@ -9,67 +9,91 @@ from ..derived import FEWEST_ROWS, Trials
 from ..features import Feature
 from ..lessons import Lesson
 from .changes import changes_of
+from .contrasts import Contrast
 from .pursuit import Listed, Offering, pursue
-from .resonances import peak_widths
+from .resonances import peak_widths, seconded
 from .search import BandSearch, filled
 from .sources import Source
-from .trend import Target
+from .trend import Target, Trend
 from .window import Window, room_beside
 
 _MOST_DRAWN, _LEAST_DRAWN, _MOST_READINGS = 4_000, 500, 16_000_000
+# For all inputs together, and for each.
 _MOST_STEPS, _FEWEST_STEPS = 500, 3
 _MOST_PLAIN = 12
 
 
 def paying_windows(lesson: Lesson, sources: Sequence[Source], budget: int) -> list[Window]:
     """`lesson` has the plain features, with which the windows must compete."""
-    lines = sum(source.input.length for source in sources)
-    rows, weights = lesson.draw(
-        int(np.clip(_MOST_READINGS // (lines + 1), _LEAST_DRAWN, _MOST_DRAWN))
-    )
-    sample = lesson.rows(rows, weights)
-    sample = replace(sample, features=[feature.sampled(rows) for feature in lesson.features])
-    by_name = {source.input.name: source.sampled(rows) for source in sources}
-    target = Target(sample.labels, weights)
-
-    def entry(window: Window) -> tuple[Window, Feature]:
-        return window, by_name[window.subject].derived(window, window.name)[0]
-
-    offerings: list[Offering] = []
-    for name, source in by_name.items():
-        for in_ratios in source.scales(target.is_number) if source.input.length else ():
-            readings = source.feature.values
-            offerings.append(BandSearch(name, readings, target, in_ratios))
-            if sums := list(map(entry, peak_widths(name, filled(readings), in_ratios))):
-                offerings.append(Listed(target, sums))
-    series = [source.feature for source in sources if source.feature.history]
+    sample, series = _Sample(lesson, sources), [s.feature for s in sources if s.feature.history]
     steps = max(_MOST_STEPS // max(len(series), 1), _FEWEST_STEPS)
-    changes = [entry(change) for feature in series for change in changes_of(feature, steps)]
+    changes = [change for feature in series for change in changes_of(feature, steps)]
+    if not changes or lesson.labels.numbers is not None or len(lesson.weights) < FEWEST_ROWS:
+        return sample.pursued(changes, budget)
     # A scorecard tells best which change a limit belongs on, and can be tried on other runs.
-    by_trial = bool(changes) and not target.is_number and len(rows) >= FEWEST_ROWS
-    if changes and not by_trial:
-        offerings.append(Listed(target, changes))
-    if offerings and sample.features:
-        best = np.argsort(-sample.merits(), kind="stable")[:_MOST_PLAIN]
-        offerings.append(Listed(target, [(None, sample.features[index]) for index in best]))
-    windows = pursue(target, offerings, budget)
-    if by_trial:
-        known = [*sample.features, *(entry(window)[1] for window in windows)]
-        for change in _tried(
-            replace(sample, features=known), changes, room_beside(windows, budget)
-        ):
-            windows += [change] * (change.cost <= room_beside(windows, budget))
+    windows = sample.pursued([], budget)
+    affordable = [change for change in changes if change.cost <= room_beside(windows, budget)]
+    for change in sample.tried(affordable, windows):
+        if change.cost <= room_beside(windows, budget):
+            windows.append(change)
     return windows
 
 
-def _tried(lesson: Lesson, entries: Sequence[tuple[Window, Feature]], room: int) -> list[Window]:
-    """Those that a scorecard takes up when all are free, and that then pay on other rows."""
-    plain, entries = len(lesson.features), [entry for entry in entries if entry[0].cost <= room]
-    wider = replace(lesson, features=[*lesson.features, *(feature for _, feature in entries)])
-    trials = Trials(wider)
-    worths = trials.worths()
-    ranked = np.argsort(-worths, kind="stable")
-    taken = ranked[(ranked >= plain) & (worths[ranked] > 0)].tolist()
-    offers = [(trials.plain.only([index]), entries[index - plain][0].cost) for index in taken]
-    paying = trials.paying(trials.plain.only(ranked[ranked < plain][:_MOST_PLAIN]), offers)
-    return [entries[taken[index] - plain][0] for index in paying]
+class _Sample:
+    def __init__(self, lesson: Lesson, sources: Sequence[Source]) -> None:
+        most = _MOST_READINGS // (1 + sum(source.input.length for source in sources))
+        rows, weights = lesson.draw(min(max(most, _LEAST_DRAWN), _MOST_DRAWN))
+        features = [feature.sampled(rows) for feature in lesson.features]
+        self._lesson = replace(lesson.rows(rows, weights), features=features)
+        self._sources = {source.input.name: source.sampled(rows) for source in sources}
+        self._target = Target(self._lesson.labels, weights)
+
+    def _feature(self, window: Window) -> Feature:
+        return self._sources[window.subject].derived(window, window.name)[0]
+
+    def _listed(self, windows: Sequence[Window]) -> list[Listed]:
+        return [Listed(self._target, [(w, self._feature(w)) for w in windows])] if windows else []
+
+    def pursued(self, changes: Sequence[Window], budget: int) -> list[Window]:
+        """Of these, and of all bands."""
+        target, plain = self._target, self._lesson.features
+        searches = {
+            (name, in_ratios): BandSearch(name, source.feature.values, target, in_ratios)
+            for name, source in self._sources.items()
+            if source.input.length
+            for in_ratios in source.scales(target.is_number)
+        }
+        widths = [w for key in searches for w in peak_widths(key[0], self._lines(key[0]), key[1])]
+        offerings: list[Offering] = [*searches.values(), *self._listed(widths)]
+        offerings += self._listed(changes)
+        if offerings and plain:
+            best = np.argsort(-self._lesson.merits(), kind="stable")[:_MOST_PLAIN]
+            offerings.append(Listed(target, [(None, plain[index]) for index in best]))
+        windows = pursue(target, offerings, budget)
+        match windows:
+            case [Contrast(weights=[_, *_]) as width] if len(self._lesson.labels.verdicts) == 2:
+                room = min(room_beside([], budget) - width.cost, 2)
+                search, lines = searches[width.subject, width.in_ratios], self._lines(width.subject)
+                found = (
+                    offer.window for offer in search.offers(Trend(target, []).aim(), room, None)
+                )
+                pairs = [pair for pair in found if isinstance(pair, Contrast) and pair.cost == 2]
+                return [seconded(width, pairs, lines, target)]
+        return windows
+
+    def _lines(self, name: str) -> np.ndarray:
+        return filled(self._sources[name].feature.values)
+
+    def tried(self, changes: Sequence[Window], beside: Sequence[Window]) -> list[Window]:
+        """Those that a scorecard takes up when all are free, and that then pay on other rows."""
+        features = [*self._lesson.features, *map(self._feature, [*beside, *changes])]
+        trials, known = (
+            Trials(replace(self._lesson, features=features)),
+            len(features) - len(changes),
+        )
+        worths = trials.worths()
+        ranked = np.argsort(-worths, kind="stable")
+        taken = ranked[(ranked >= known) & (worths[ranked] > 0)].tolist()
+        offers = [(trials.plain.only([index]), changes[index - known].cost) for index in taken]
+        paying = trials.paying(trials.plain.only(ranked[ranked < known][:_MOST_PLAIN]), offers)
+        return [changes[taken[index] - known] for index in paying]

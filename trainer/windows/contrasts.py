@@ -19,7 +19,7 @@ class Contrast(NamedTuple):
     in_ratios: bool
     """Or in differences, as suits decibels."""
     weights: tuple[float, ...] = ()
-    """If each pair has one, their ratios are weighted and added, not multiplied."""
+    """If each pair has one, they are weighted and added. Ratios are otherwise multiplied."""
     title: str = ""
 
     @property
@@ -45,17 +45,25 @@ class Contrast(NamedTuple):
         parts = list(map(excerpt_of, self.bands))
         if not self.weights:
             return _chained(parts, "/*" if self.in_ratios else "-+")
-        pairs = zip(self.weights, parts[::2], parts[1::2], strict=True)
-        return _chained([_chained(pair, "*/") for pair in pairs], "+")
+        sizes = (self.weights[0], *map(abs, self.weights[1:]))
+        terms = list(map(self._term, sizes, parts[::2], parts[1::2]))
+        return _chained(terms, "".join("-+"[weight > 0] for weight in self.weights[1:]))
+
+    def _term(self, weight: float, top: Expression, bottom: Expression) -> Expression:
+        if self.in_ratios:
+            return _chained([weight, top, bottom], "*/")
+        difference = _chained([top, bottom], "-")
+        return difference if weight == 1 else _chained([weight, difference], "*")
 
     def values(self, readings: np.ndarray) -> tuple[np.ndarray, np.ndarray | float]:
         levels = np.array([level_of(band, readings) for band in self.bands])
         tops, bottoms = levels[::2], levels[1::2]
-        if not self.in_ratios:
-            return tops.sum(axis=0) - bottoms.sum(axis=0), largest(levels)
-        ratios = tops / bottoms if len(bottoms) else tops
-        values = np.array(self.weights) @ ratios if self.weights else ratios.prod(axis=0)
-        return values, values
+        pairs = tops if self.cost == 1 else tops / bottoms if self.in_ratios else tops - bottoms
+        if self.in_ratios and not self.weights:
+            return pairs.prod(axis=0), pairs.prod(axis=0)
+        weights = np.array(self.weights or [1.0] * len(pairs))
+        sizes = abs(weights) @ pairs if self.in_ratios else largest(levels) * largest(weights)
+        return weights @ pairs, sizes
 
 
 def level_of(band: Band, readings: np.ndarray) -> np.ndarray:

@@ -29,9 +29,12 @@ class Target:
             kinds = np.unique(labels.classes)
             self.values = (labels.classes == kinds[int(len(kinds) == 2) :, None]) * 1.0
 
+    def spread(self, column: np.ndarray) -> float:
+        squares = (column - np.average(column, weights=self.weights)) ** 2
+        return float(np.average(squares, weights=self.weights)) ** 0.5 or 1.0
+
     def standard(self, column: np.ndarray) -> np.ndarray:
-        centred = column - np.average(column, weights=self.weights)
-        return centred / (np.average(centred**2, weights=self.weights) ** 0.5 or 1.0)
+        return (column - np.average(column, weights=self.weights)) / self.spread(column)
 
     def shapes(self, column: np.ndarray) -> list[np.ndarray]:
         """The column, and its distance from the middle, for faults that lie on both sides."""

@@ -260,3 +260,23 @@ def test_power_spectra_put_a_sine_on_its_line():
 def test_power_spectra_refuse_bad_input(waves, segment):
     with pytest.raises(DataError, match=r"waveforms|segment"):
         power_spectra(waves, segment=segment)
+
+
+def test_a_limit_between_powers_lies_halfway_in_logarithms():
+    random, is_bad = np.random.default_rng(0), np.arange(100) % 2 > 0
+    powers = random.uniform(0.9, 1.1, (100, 1)) * np.where(is_bad, 10_000, 1)[:, None]
+    model = fitted(powers, np.where(is_bad, "bad", "good"))
+    assert model.predict({"s": np.array([[20.0], [500.0]])}).tolist() == ["good", "bad"]
+
+
+def test_an_output_does_not_take_the_name_of_an_array():
+    powers = parts(100)[0]
+    level = pd.Series(powers[:, :32].mean(axis=1), name="s")
+    rules = RuleRegressor(spectrum="s", generations=2).fit({"s": powers}, level).rules_
+    assert (rules.inputs[0].name, rules.output.name) == ("s", "s_2")
+
+
+@pytest.mark.parametrize("limit", [2, 3, 6])
+def test_good_parts_with_more_spectra_than_conditions(limit):
+    X = {name: parts(50, seed)[0] for seed, name in enumerate("abcd")}
+    assert RuleClassifier(spectrum=list(X), max_conditions=limit).fit(X).n_conditions_ <= limit

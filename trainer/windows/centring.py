@@ -10,6 +10,8 @@ from ...rulelang import RuleSet
 from ..bands import with_limits
 from ..thresholds import threshold_in
 
+_WIDEST, _TINY = 4, 1e-300
+
 
 def centred(rules: RuleSet, readings: Mapping[str, np.ndarray]) -> RuleSet:
     """Halfway from 1 to 100 is 10, not 50. No limit passes any of these values' readings."""
@@ -20,17 +22,14 @@ def centred(rules: RuleSet, readings: Mapping[str, np.ndarray]) -> RuleSet:
         values = readings[name][np.isfinite(readings[name])]
         below, above = values[values <= limit], values[values > limit]
         low, high = float(below.max(initial=0)), float(above.min(initial=math.inf))
-        if values.min() < 0 or (len(below) and not low):
+        if values.min() < 0 or not _TINY < (low if len(below) else high) < 1 / _TINY:
             return limit
         # Beyond all readings, the margin is kept as a factor.
         if not len(below):
-            middle = high / (2 - limit / high)
-            leeway = (high / middle) ** 0.25
+            low = high / min(2 - limit / high, _WIDEST) ** 2
         elif not len(above):
-            middle = low / max(2 - limit / low, 0.25)
-            leeway = (middle / low) ** 0.25
-        else:
-            middle, leeway = low**0.5 * high**0.5, (high / low) ** 0.125
+            high = low / max(2 - limit / low, 1 / _WIDEST) ** 2
+        middle, leeway = low**0.5 * high**0.5, high**0.125 / low**0.125
         return threshold_in((middle / leeway, middle * leeway), rules.precision)
 
     moved_rules = (replace(r, condition=with_limits(r.condition, moved)) for r in rules.rules)

@@ -19,7 +19,7 @@ from .window import Window, room_beside
 
 _MOST_DRAWN, _LEAST_DRAWN, _MOST_READINGS = 4_000, 500, 16_000_000
 # For all inputs together, and for each.
-_MOST_STEPS, _FEWEST_STEPS = 500, 3
+_MOST_STEPS, _FEWEST_STEPS = 1_000, 8
 _MOST_PLAIN = 12
 
 

@@ -14,9 +14,11 @@ _NO_ROOM = "a band and the rules on it take more conditions; raise --max-conditi
 
 
 def with_windows(learner: Learner, lesson: Lesson) -> Proposal:
-    sources = {f.name: Source(f, lesson) for f in lesson.features if f.is_window}
-    if not sources:
+    if not any(feature.is_window for feature in lesson.features):
         return learner(lesson)
+    if not len(lesson.weights):
+        raise NothingToLearn("no good row is left once the history has filled")
+    sources = {f.name: Source(f, lesson) for f in lesson.features if f.is_window}
     singles = (sources[f.name].present if f.is_window else [f] for f in lesson.features)
     plain = replace(lesson, features=[feature for some in singles for feature in some])
     budget, flash = lesson.settings.max_conditions, lesson.flash

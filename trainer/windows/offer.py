@@ -1,7 +1,7 @@
 """A lesson in which windows stand as inputs, and the way back from its rules to real ones."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -22,6 +22,16 @@ from .sources import Source
 from .window import Window
 
 
+@dataclass(frozen=True)
+class _Flat(Lesson):
+    real: Sequence[Input] = ()
+    """The inputs of the finished file, whose names the learner must not give to a `let`."""
+
+    @property
+    def inputs(self) -> Sequence[Input | Feature]:
+        return [*self.real, *super().inputs]
+
+
 class Offer:
     def __init__(
         self,
@@ -33,7 +43,8 @@ class Offer:
     ) -> None:
         """`budget` is what the windows were chosen for."""
         self._real, self._plain, self._sources = lesson, plain, sources
-        names, settings = Names(item.name for item in lesson.inputs), lesson.settings
+        taken = [Input(item.name, item.column) for item in lesson.inputs]
+        names, settings = Names(item.name for item in taken), lesson.settings
         self._windows = {names.take(window.name): window for window in windows}
         derived = {name: sources[w.subject].derived(w, name) for name, w in self._windows.items()}
         self._features = {name: feature for name, (feature, _) in derived.items()}
@@ -48,16 +59,13 @@ class Offer:
             settings = replace(settings, max_inputs=None)
         flash, like = lesson.flash, lesson.like
         if like:
-            kept = (replace(item, history=0) for item in like.inputs if not item.length)
-            like = replace(like, values=(*kept, *(Input(name, name) for name in self._windows)))
-        self.lesson = replace(
-            lesson,
-            features=[*plain, *self._features.values()],
-            settings=settings,
-            like=like,
-            flash=flash
-            and flash._replace(measure=lambda rules: flash.measure(self._written(rules))),
-        )
+            singles = (replace(item, history=0) for item in like.inputs if not item.length)
+            like = replace(like, values=(*singles, *(Input(name, name) for name in self._windows)))
+        if limit := flash:
+            flash = limit._replace(measure=lambda rules: limit.measure(self._written(rules)))
+        changed = {"features": [*plain, *self._features.values()], "settings": settings}
+        kept = {field.name: getattr(lesson, field.name) for field in fields(lesson)}
+        self.lesson = _Flat(**kept | changed | {"like": like, "flash": flash}, real=taken)
 
     def finished(self, proposal: Proposal) -> Proposal:
         rules, stale = self._written(proposal.rules), [*broken_sensor_notes(self.lesson.features)]

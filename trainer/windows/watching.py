@@ -28,7 +28,9 @@ def watched_windows(sources: Sequence[Source], plain: int, budget: int) -> list[
     series = [source for source in sources if not source.input.length]
     share = room // (len(arrays) + bool(series))
     windows: list[Window] = [w for source in arrays for w in _bands(source, share - guards.COST)]
-    return windows + _changes(series)[: share // (2 + _LIMITS)]
+    windows += _changes(series)[: share // (2 + _LIMITS)]
+    # Each array has at least one band, for which a tiny budget may have no room.
+    return windows[: max(budget // (1 + _LIMITS), 1)]
 
 
 def _bands(source: Source, room: int) -> Iterator[Contrast]:

@@ -7,13 +7,14 @@ import numpy as np
 
 from ..binning import Binned, bin_features
 from ..features import Feature
+from ..labels import Labels
 from ..lessons import Lesson
 from ..scorecard import Card, Search, by_stakes, start_search
 from .formulas import COST, Formula, can_combine
 from .pairs import LEADERS, candidates
 
-_ROWS, _FEWEST_ROWS = 2_000, 60
-_FOLDS = 3
+_ROWS, FEWEST_ROWS = 2_000, 60
+_FOLDS, _STRETCHES = 3, 40
 _TRIAL_SIZE, _TRIAL_COLUMNS, _LONGEST = 16, 12, 2
 # A sum with a weight means less to a reader, so it must win that much more.
 _CONTRIVED = 0.5
@@ -32,26 +33,17 @@ def most_formulas(lesson: Lesson) -> int:
 def paying_formulas(lesson: Lesson) -> list[Formula]:
     """Each must lower the loss on rows that neither proposed nor fitted it, at an equal size."""
     most = most_formulas(lesson)
-    if not most or len(lesson.weights) < _FEWEST_ROWS or len(lesson.features) < 2:
+    if not most or len(lesson.weights) < FEWEST_ROWS or len(lesson.features) < 2:
         return []
-    trials = _Trials(lesson)
+    trials = Trials(lesson)
     ranked = trials.ranked_features()
     table = trials.plain.only(ranked[:_TRIAL_COLUMNS])
     offered = trials.offers([lesson.features[index] for index in ranked], table)[:most]
-    if not offered:
-        return []
-    search = trials.search(reduce(Binned.joined, (column for _, column in offered), table))
-    kept = []
-    for index, (formula, _) in reversed(list(enumerate(offered, len(table.features)))):
-        other = search.without(index, COST, _LONGEST)
-        if trials.is_better(search.card, other.card):
-            kept.insert(0, formula)
-        else:
-            search = other
-    return kept
+    paying = trials.paying(table, [(column, COST) for _, column in offered])
+    return [offered[index][0] for index in paying]
 
 
-class _Trials:
+class Trials:
     """Scorecards cover the held rows too, but give them no weight."""
 
     def __init__(self, lesson: Lesson) -> None:
@@ -60,6 +52,7 @@ class _Trials:
         labels = lesson.labels.rows(self._rows)
         self._classes = np.unique(labels.classes, return_inverse=True)[1]
         self._held = labels.set_aside(_FOLDS, lesson.random)
+        self._units = _units(labels)[self._held]
         self._fitted = self._weights * ~self._held / self._weights[~self._held].sum()
         self.plain = self._binned([f.sampled(self._rows) for f in lesson.features])
 
@@ -72,14 +65,30 @@ class _Trials:
         search.sketch(budget, _LONGEST)
         return search
 
+    def worths(self) -> np.ndarray:
+        """Each feature's share of what a scorecard's rules are worth."""
+        worths, card = np.zeros(len(self.plain.features)), self.search(self.plain).card
+        for rule, worth in zip(card.rules, card.worths(), strict=True):
+            worths[[clause.feature for clause in rule]] += worth / max(len(rule), 1)
+        return worths
+
     def ranked_features(self) -> np.ndarray:
-        """By their share of what a scorecard's rules are worth."""
-        worths = np.zeros(len(self.plain.features))
-        if len(worths) > LEADERS:
-            card = self.search(self.plain).card
-            for rule, worth in zip(card.rules, card.worths(), strict=True):
-                worths[[clause.feature for clause in rule]] += worth / max(len(rule), 1)
-        return np.argsort(-worths, kind="stable")
+        count = len(self.plain.features)
+        return np.argsort(-self.worths(), kind="stable") if count > LEADERS else np.arange(count)
+
+    def paying(self, table: Binned, offers: Sequence[tuple[Binned, int]]) -> list[int]:
+        """Which columns beat as many other conditions as each costs. The last are tried first."""
+        if not offers or not self._held.any():
+            return list(range(len(offers)))
+        search = self.search(reduce(Binned.joined, (column for column, _ in offers), table))
+        kept = []
+        for index, (_, cost) in reversed(list(enumerate(offers))):
+            other = search.without(len(table.features) + index, cost, _LONGEST)
+            if self.is_better(search.card, other.card):
+                kept.insert(0, index)
+            else:
+                search = other
+        return kept
 
     def offers(self, ranked: Sequence[Feature], table: Binned) -> list[tuple[Formula, Binned]]:
         """The best formula of each pair that a scorecard takes up when all are free, best first."""
@@ -103,8 +112,17 @@ class _Trials:
         weights = self._weights[self._held] / self._weights[self._held].sum()
         gains = (other.row_losses(other.scores) - card.row_losses(card.scores))[self._held]
         gain = weights @ gains
-        error = np.sqrt(weights**2 @ (gains - gain) ** 2)
+        error = np.linalg.norm(np.bincount(self._units, weights * (gains - gain)))
         return bool(gain > error / 2 + max(_PRICE * self._lesson.row_share, _LEAST_PRICE))
+
+
+def _units(labels: Labels) -> np.ndarray:
+    """Neighbours in time err together, so a run or a stretch of rows is one piece of evidence."""
+    if labels.times is None:
+        return np.arange(len(labels.classes))
+    if labels.groups is not None and labels.group_count >= _FOLDS**2:
+        return labels.groups
+    return np.argsort(np.argsort(labels.times)) * _STRETCHES // len(labels.times)
 
 
 def _advantages(card: Card, pairs: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from ..rulelang.model import MAX_READINGS, Input
 from ..runtime.blocks import array_columns, holds_rows, no_numbered_columns, read_windows
 from ..runtime.columns import DataError, as_cells, as_data_errors, read_numbers
 from ..runtime.windows import numbered_families, ordered_keys
+from .lessons import Proposal
 
 Lines = Mapping[str, Sequence[str]]
 """Each array's columns, by their prefix."""
@@ -66,3 +67,9 @@ def with_ends(rules: RuleSet, lines: Lines) -> RuleSet:
         return replace(value, ends=(names[0], names[-1])) if names else value
 
     return replace(rules, values=tuple(map(named, rules.values)))
+
+
+def named_by_ends(learned: Proposal, lines: Lines) -> Proposal:
+    """`with_ends` for the rules and their alternatives."""
+    alternatives = [with_ends(rules, lines) for rules in learned.alternatives]
+    return learned._replace(rules=with_ends(learned.rules, lines), alternatives=alternatives)

@@ -14,7 +14,7 @@ from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.cells import label_text
 from ..runtime.columns import as_cells, read_numbers
-from .arrays import gather_arrays
+from .arrays import find_lines, gather_arrays
 from .estimators import Columns, RuleEstimator, encode_labels
 from .fuzzy import require_fuzzy
 from .interface import as_old_verdicts, features_like, sound_rows, with_old_history
@@ -197,7 +197,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         if self.spectrum or self.lags:
             raise DataError("with start_from, declare arrays and histories in its rules")
         labels, group_notes = labels.grouped_by(groups)
-        gather_arrays(columns, {item.column: item.length for item in old.inputs if item.length}, ())
+        self._lines = find_lines(columns, (), old)
+        gather_arrays(columns, self._lines)
         if old.run_column is not None and groups is not None:
             columns[old.run_column] = groups
         columns = with_old_history(old, columns)

@@ -18,7 +18,7 @@ from ..runtime import DataError, Model
 from ..runtime.cells import is_blank
 from ..runtime.columns import as_cells, column_names, read_numbers
 from ..runtime.model import Results
-from .arrays import gather_arrays
+from .arrays import find_lines, gather_arrays, named_by_ends
 from .escapes import UNPROMISED
 from .evolution import INTERRUPTED
 from .features import Feature, read_features
@@ -152,7 +152,8 @@ class RuleEstimator(TableEstimator):
         """What to learn from, and what to tell the user about it."""
         check_lags(self.lags)
         arrays = _names(self.spectrum, "spectrum must be")
-        gather_arrays(columns, dict.fromkeys(arrays, 0), ())
+        self._lines = find_lines(columns, arrays, None)
+        gather_arrays(columns, self._lines)
         if self.lags:
             labels = labels._replace(
                 times=np.arange(len(labels.classes)), run_column=_run_name(groups)
@@ -166,6 +167,7 @@ class RuleEstimator(TableEstimator):
         return features, labels, notes + group_notes
 
     def _keep(self, learned: Proposal, notes: list[str]) -> None:
+        learned = named_by_ends(learned, self._lines)
         self.rules_, self.curves_ = learned.rules, dict(learned.curves)
         self.notes_ = [*notes, *learned.notes, *filter(None, [learned.flaw])]
         self.alternatives_ = list(learned.alternatives)

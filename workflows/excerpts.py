@@ -29,7 +29,6 @@ from .surveys import Survey
 from .tasks import (
     Material,
     Task,
-    array_lengths,
     as_material,
     history_depth,
     read_labels,
@@ -146,7 +145,7 @@ class Excerpt:
         rows = np.unique(np.append(learned, bounding)[:, None] - np.arange(1 + self._depth))
         rows = rows[rows >= 0]
         table = gather(self._chunks_of(rows, extents.too_wordy))
-        gather_arrays(table, array_lengths(task, old), ())
+        gather_arrays(table, survey.arrays)
         stands_for, is_aside = np.zeros(len(rows)), np.isin(rows, bounding)
         stands_for[np.searchsorted(rows, learned)] = weights
 
@@ -161,7 +160,7 @@ class Excerpt:
             return np.ones(len(places), bool), labels, []
 
         task = replace(task, optional=[n for n in task.optional if n not in extents.too_wordy])
-        material = as_material(task, old, table, label, wanted=is_aside | (stands_for > 0))
+        material = as_material(task, old, table, survey.arrays, label, is_aside | (stands_for > 0))
         self._kept = len(learned)
         how = (
             "each weighted by the rows that it stands for"

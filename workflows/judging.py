@@ -70,7 +70,7 @@ def _elements_in_use(
     """For each array's prefix and length, the columns that the rules read, by index."""
     arrays, spans = {}, checked_spans(rules)
     for item in (item for item in rules.inputs if item.length):
-        names, first = array_columns(item.column, columns, item.length), rules.positions[item.name]
+        names, first = array_columns(item, columns), rules.positions[item.name]
         used = (at - first for span in spans[item.name] for at in span)
         arrays.setdefault((item.column, item.length), {}).update({at: names[at] for at in used})
     return arrays

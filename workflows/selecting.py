@@ -27,7 +27,7 @@ _SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 75, 100)
 
 @np.errstate(all="ignore")
 def select_columns(task: Task, settings: Settings, cost_file: Path | None) -> dict[str, Any]:
-    _, _, features, labels, notes = read_task(task, settings.task)
+    _, _, features, labels, notes, _ = read_task(task, settings.task)
     prices = _read_prices(cost_file, [f.column for f in features]) if cost_file else None
     each_run = for_each_run(settings, labels)
     lesson = make_lesson(features, labels, each_run)

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..rulelang import RuleSet
 from ..runtime import DataError, History
-from ..runtime.blocks import array_columns
 from ..runtime.columns import naming, read_numbers
 from ..runtime.tables import Table, gather, glance, read_blocks, read_chunks
 from ..runtime.words import Words
@@ -98,16 +97,13 @@ class Survey:
         """Counters and serial numbers show in the first rows, where a sample would hide them."""
         task, old, self.text = self.task, self.old, text_columns(self.task, self.old)
         table = gather(self._first_chunks())
-        header = list(table)
-        with_arrays(task, old, table)
+        arrays = with_arrays(task, old, table)
         with naming(task.data):
             features, self.notes = ([], []) if old else read_columns(task, table, None)
         columns = [item.column for item in old.inputs] if old else [f.column for f in features]
-        self.lines = {
-            name: array_columns(name, header) if table[name].ndim == 2 else [name]
-            for name in columns
-        }
+        self.lines = {name: list(arrays.get(name, [name])) for name in columns}
         """The file's columns for each one that is learned from. An array has several."""
+        self.arrays = {name: own for name, own in arrays.items() if name in self.lines}
         self.numeric = [n for names in self.lines.values() for n in names if n not in self.text]
 
     def _first_chunks(self) -> Iterator[Table]:

@@ -12,7 +12,7 @@ from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.columns import naming, read_numbers
 from ..runtime.tables import Files, Table, read_measurements, require_columns
-from ..trainer.arrays import gather_arrays
+from ..trainer.arrays import Lines, find_lines, gather_arrays
 from ..trainer.features import Feature, read_as_categories, read_features
 from ..trainer.groups import read_groups
 from ..trainer.identifiers import without_identifiers
@@ -63,6 +63,7 @@ class Material(NamedTuple):
     features: list[Feature]
     labels: Labels
     notes: list[str]
+    lines: Lines
 
 
 LabelReader: TypeAlias = Callable[[Table, np.ndarray], tuple[np.ndarray, Labels, list[str]]]
@@ -73,8 +74,8 @@ def read_task(task: Task, kind: str | None, old: RuleSet | None = None) -> Mater
     """`kind` is what --task says. With `old` rules, the features are their inputs."""
     check_roles(task, kind, old)
     table = read_measurements(task.data, text_columns(task, old))
-    with_arrays(task, old, table)
-    return as_material(task, old, table, lambda rows, _: read_labels(task, kind, old, rows))
+    lines = with_arrays(task, old, table)
+    return as_material(task, old, table, lines, lambda rows, _: read_labels(task, kind, old, rows))
 
 
 def run_marker(task: Task, old: RuleSet | None) -> str | None:
@@ -95,23 +96,21 @@ def text_columns(task: Task, old: RuleSet | None) -> list[str]:
     ]
 
 
-def array_lengths(task: Task, old: RuleSet | None) -> dict[str, int]:
-    declared = {item.column: item.length for item in (old.inputs if old else ()) if item.length}
-    return dict.fromkeys(task.spectrum, 0) | declared
-
-
-def with_arrays(task: Task, old: RuleSet | None, table: Table) -> None:
+def with_arrays(task: Task, old: RuleSet | None, table: Table) -> Lines:
     """Gather the table's arrays in place, and see that every column named is there."""
     named = [*text_columns(task, old), *task.ignore, *task.use]
     with naming(task.data):
-        gather_arrays(table, array_lengths(task, old), [*named, *task.optional])
+        lines = find_lines(table, task.spectrum, old)
+        gather_arrays(table, lines, [*named, *task.optional])
     require_columns(table, [*named, *(i.column for i in (old.inputs if old else ()))], task.data)
+    return lines
 
 
 def as_material(
     task: Task,
     old: RuleSet | None,
     table: Table,
+    lines: Lines,
     label: LabelReader,
     wanted: np.ndarray | None = None,
 ) -> Material:
@@ -144,7 +143,7 @@ def as_material(
             table = with_old_history(old, table)
         if wanted is not None:
             keep(wanted[places])
-            notes = []
+            del notes[:1]  # It counts the rows that were read, and not the table's.
         if old:
             sound, notes = sound_rows(old, table)
             keep(sound)
@@ -166,7 +165,7 @@ def as_material(
         else:
             features, column_notes = read_columns(task, table, old)
     notes = [*leak_notes(features, labels), *column_notes, *notes, *label_notes, *group_notes]
-    return Material(table, left_out, features, labels, notes)
+    return Material(table, left_out, features, labels, notes, lines)
 
 
 def _column(table: Table, name: str | None) -> np.ndarray | None:

@@ -15,6 +15,7 @@ from ..rulelang import RuleSet, RulestandError, count_conditions, parse_file
 from ..rulelang.errors import listing
 from ..runtime.columns import naming
 from ..runtime.tables import Files, Table
+from ..trainer.arrays import named_by_ends
 from ..trainer.escapes import without_promise
 from ..trainer.evolution import watching
 from ..trainer.fuzzy import require_fuzzy
@@ -86,7 +87,7 @@ def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Tr
     with watching(searches=False):
         excerpt = Excerpt(task, settings, old, most) if most else None
     material = excerpt.material if excerpt else read_task(task, settings.task, old)
-    labelled, left_out, features, labels, notes = material
+    labelled, left_out, features, labels, notes, lines = material
     good = _good_verdict(task, labels, old)
     each_run = settings if excerpt else for_each_run(settings, labels)
     settings.require_good(task.label is not None and good in labels.verdicts)
@@ -114,7 +115,7 @@ def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Tr
         notes.append("The old rules' let lines and terms are not kept.")
     if labels.verdicts and task.label is not None and task.good is None and not old:
         notes.append(f"With no --good, rarer labels rank worse: {listing(labels.verdicts)}.")
-    learned = learned._replace(notes=[*notes, *learned.notes])
+    learned = named_by_ends(learned, lines)._replace(notes=[*notes, *learned.notes])
     parts = [cells_read(learned.rules, rows) for rows in (labelled, *left_out)]
     table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return Training(task, settings, table, learned, held_out, excerpt and excerpt.facts())

@@ -140,7 +140,7 @@ def test_a_spectrum(train, table):
     table = pd.DataFrame(lines).add_prefix("s")
     table["result"] = np.where(table.index % 10, "good", "bad")
     facts = train(table, f"{LABELLED} --spectrum s")
-    assert facts["sample"] and "s[32]" in facts["rules"]
+    assert facts["sample"] and parse_file("m.rules").inputs[0].ends == ("s0", "s31")
     assert facts["held_out"]["balanced_accuracy"] > 0.95
 
 

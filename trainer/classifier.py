@@ -197,8 +197,8 @@ class RuleClassifier(ClassifierMixin, RuleEstimator):
         if self.spectrum or self.lags:
             raise DataError("with start_from, declare arrays and histories in its rules")
         labels, group_notes = labels.grouped_by(groups)
-        self._lines = find_lines(columns, (), old)
-        gather_arrays(columns, self._lines)
+        gather_arrays(columns, find_lines(columns, (), old))
+        self._lines = {}  # The old declarations stay as they are.
         if old.run_column is not None and groups is not None:
             columns[old.run_column] = groups
         columns = with_old_history(old, columns)

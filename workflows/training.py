@@ -115,7 +115,8 @@ def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Tr
         notes.append("The old rules' let lines and terms are not kept.")
     if labels.verdicts and task.label is not None and task.good is None and not old:
         notes.append(f"With no --good, rarer labels rank worse: {listing(labels.verdicts)}.")
-    learned = named_by_ends(learned, lines)._replace(notes=[*notes, *learned.notes])
+    learned = learned if old else named_by_ends(learned, lines)
+    learned = learned._replace(notes=[*notes, *learned.notes])
     parts = [cells_read(learned.rules, rows) for rows in (labelled, *left_out)]
     table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     return Training(task, settings, table, learned, held_out, excerpt and excerpt.facts())

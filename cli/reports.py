@@ -252,7 +252,7 @@ def verification(result: "Verification") -> str:
 
 def _footprint(target: str, figures: "Footprint") -> list[str]:
     remarks = {
-        "flash_bytes": f"helpers included; {figures.flash_bytes_all_calls:,} with all four calls",
+        "flash_bytes": f"helpers included; {figures.flash_bytes_all_calls:,} with all calls",
         "ram_bytes": "static, beside the stack",
         "stack_bytes": "the largest observed",
         "instructions_mean": f"{figures.unit}, on {figures.mean_of}",

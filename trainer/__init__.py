@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from .sampling import select_sample
     from .selector import FeatureSelector
     from .trees import from_sklearn
+    from .windows import power_spectra
 
 __all__ = [
     "FeatureSelector",
@@ -17,6 +18,7 @@ __all__ = [
     "RuleRegressor",
     "compare_runs",
     "from_sklearn",
+    "power_spectra",
     "select_sample",
 ]
 _MODULES = {
@@ -25,6 +27,7 @@ _MODULES = {
     "RuleRegressor": ".regressor",
     "compare_runs": ".evolution",
     "from_sklearn": ".trees",
+    "power_spectra": ".windows",
     "select_sample": ".sampling",
 }
 

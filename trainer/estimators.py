@@ -91,7 +91,7 @@ class TableEstimator(BaseEstimator):
             message = f"no column {listing(unknown)} to use"
             raise DataError(f"{message}; the columns are {listing(columns, most=60)}")
         features, notes = without_identifiers(
-            features, columns, use, "use=", labels.groups is not None
+            features, columns, use, "use=", labels.groups is not None, labels.times is not None
         )
         return features, leak_notes(features, labels) + notes
 
@@ -155,9 +155,9 @@ class RuleEstimator(TableEstimator):
         self._lines = find_lines(columns, arrays, None)
         gather_arrays(columns, self._lines)
         if self.lags:
-            labels = labels._replace(
-                times=np.arange(len(labels.classes)), run_column=_run_name(groups)
-            )
+            marker = _run_name(groups, columns)
+            labels = labels._replace(times=np.arange(len(labels.classes)), run_column=marker)
+            columns = {name: cells for name, cells in columns.items() if name != marker}
         labels, group_notes = labels.grouped_by(groups)
         features, notes = self._features(columns, labels, arrays)
         if self.lags:
@@ -183,15 +183,19 @@ class RuleEstimator(TableEstimator):
         columns, marker = self._columns(X, fitting=False), self.rules_.run_column
         if groups is not None and self.rules_.history:
             marker = distinct("groups", columns)
-            return Model(replace(self.rules_, run_column=marker)).evaluate(
-                columns | {marker: groups}
-            )
+            model = Model(replace(self.rules_, run_column=marker))
+            return model.evaluate(columns | {marker: groups})
         if marker is not None and marker not in columns:
             message = f"the rules reset their history where {marker!r} changes"
             raise DataError(f"{message}; give X that column, or pass groups=")
         return self._model.evaluate(columns)
 
 
-def _run_name(groups: Any) -> str | None:
+def _run_name(groups: Any, columns: Columns) -> str | None:
+    """Never that of a column which holds something else."""
+    if groups is None:
+        return None
     name = getattr(groups, "name", None)
-    return None if groups is None else name if isinstance(name, str) and name.strip() else "run"
+    name = name if isinstance(name, str) and name.strip() else "run"
+    is_same = name in columns and list(map(str, columns[name])) == list(map(str, groups))
+    return name if is_same else distinct(name, columns)

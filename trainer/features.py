@@ -84,7 +84,7 @@ def read_features(
     for column, (name, unit) in zip(columns, names_and_units(list(columns)), strict=True):
         if column in arrays:
             if column in optional or column in categories:
-                raise DataError(f"the array {column!r} holds numbers, and cannot be optional")
+                raise DataError(f"the array {column!r} holds numbers, none of them optional")
             features.append(Feature(column, name, unit, columns[column], is_array=True))
             continue
         if holds_rows(columns[column]):

@@ -13,6 +13,7 @@ import numpy as np
 from ..rulelang.errors import listing
 from ..runtime import DataError
 from .features import Feature, listed
+from .series import order_notes
 
 COUNTER, SERIAL, TIMESTAMP = "row counter", "serial number", "timestamp"
 
@@ -68,6 +69,7 @@ def without_identifiers(
     use: Collection[str],
     option: str,
     grouped: bool,
+    in_time: bool = False,
 ) -> tuple[list[Feature], list[str]]:
     """The features to learn from, and a note on the others. `option` is how to give `use`."""
     singles = [feature for feature in features if not feature.is_array]
@@ -86,6 +88,8 @@ def without_identifiers(
     serials = (f for f in features if found.get(f.column) == SERIAL)
     if not grouped and (repeated := listed(filter(_repeats, serials))):
         notes.append(f"Rows share values of {repeated}, which flatters the figures; see --group.")
+    if in_time:
+        notes += order_notes([f for f in singles if found.get(f.column) in (COUNTER, TIMESTAMP)])
     return [f for f in features if f.column not in found], notes
 
 

@@ -63,7 +63,7 @@ def _comes_in_blocks(feature: Feature) -> bool:
     values = feature.values
     if feature.is_array or not (values == np.rint(values)).all():
         return False
-    stretches = 1 + np.count_nonzero(np.diff(values))
+    stretches = 1 + int(np.count_nonzero(np.diff(values)))
     return 1 < stretches <= len(values) / _SHORTEST_RUN and stretches == len(np.unique(values))
 
 

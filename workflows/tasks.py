@@ -198,7 +198,9 @@ def read_columns(task: Task, table: Table, old: RuleSet | None) -> tuple[list[Fe
         columns = {name: table[name] for name in table if name not in barred}
         features = read_features(columns, task.optional, task.category, task.spectrum)
         use, grouped = [*task.use, *task.category], task.group is not None
-        features, notes = without_identifiers(features, table, use, "--use", grouped)
+        features, notes = without_identifiers(
+            features, table, use, "--use", grouped, bool(task.lags)
+        )
     if not features:
         raise DataError("there is no column of measurements to learn from")
     # Without a label column every row counts as good, which would pass the bad ones in it.

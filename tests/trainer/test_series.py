@@ -122,3 +122,42 @@ def test_what_cannot_be_learned_is_said(options, complaint, tmp_path, capsys):
     files = [str(saved(log(), tmp_path)), "-o", str(tmp_path / "m.rules")]
     assert main(["train", *files, "--label", "state", *options.split()]) == 2
     assert complaint in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "note"),
+    [
+        (lambda table: table, "", "Each value of 'pipe' fills one stretch"),
+        (lambda table: table[::-1], "--group pipe", "not in rising order of 'timestamp'"),
+        (lambda table: table.assign(t=table.flow), "--group pipe --optional t", "'t' got none"),
+    ],
+)
+def test_doubts_about_the_order_of_rows_are_said(change, options, note, tmp_path, capsys):
+    table = log().assign(timestamp=pd.date_range("2024-01-01", periods=900, freq="s"))
+    fixed = ["-o", str(tmp_path / "m.rules"), "--label", "state", "--lags", "1"]
+    for rows, more, is_noted in ((change(table), options, True), (table, "--group pipe", False)):
+        main(["train", str(saved(rows, tmp_path)), *fixed, "--method", "scorecard", *more.split()])
+        assert (note in capsys.readouterr().out) == is_noted
+
+
+def test_the_run_column_is_no_feature_and_no_other_column_passes_for_it():
+    table = log()
+    classifier = RuleClassifier("scorecard", lags=1)
+    classifier.fit(table[["pipe", "flow"]], table["state"], table["pipe"])
+    assert classifier.rules_.run_column == "pipe"
+    assert classifier.score(table, table["state"]) > 0.97
+    with pytest.raises(DataError, match="no column 'pipe' to use"):
+        RuleClassifier(lags=1, use=["pipe"]).fit(
+            table[["pipe", "flow"]], table.state, table["pipe"]
+        )
+    classifier.fit(table[["flow"]].assign(run=1), table["state"], table["pipe"].to_numpy())
+    with pytest.raises(DataError, match="pass groups="):
+        classifier.predict(table.assign(run=1))
+
+
+def test_two_gaps_do_not_cost_the_history(tmp_path, capsys):
+    table = log()
+    table.loc[[100, 500], "flow"] = np.nan
+    options = "--label state --lags 2 --group pipe --method scorecard --json"
+    main(["train", str(saved(table, tmp_path)), "-o", str(tmp_path / "m.rules"), *options.split()])
+    assert json.loads(capsys.readouterr().out)["held_out"]["balanced_accuracy"] > 0.95

@@ -50,7 +50,7 @@ def write_rules(
         _deviation(limit, holds, declared.precision)
         for limit, holds in zip(limits, centres[0], strict=True)
     ]
-    taken = lesson.like.inputs if lesson.like else declared.inputs
+    taken = lesson.inputs
     names, radii = Names(item.name for item in taken), _centred_radii(containers)
     if tolerances.rings:
         rules = _rings(declared, names, tests, radii, verdicts)

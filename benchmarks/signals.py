@@ -13,8 +13,7 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import GroupKFold
 from suite import data_folder, print_table, read, timed
 
-from rulestand.trainer import RuleClassifier
-from rulestand.trainer.windows import power_spectra
+from rulestand.trainer import RuleClassifier, power_spectra
 
 FORDA_TRAINING_ROWS = 3_601
 LAGS = (0, 5, 30)

@@ -61,7 +61,8 @@ def array_keys(prefix: str, length: int, ends: Sequence[str], keys: Iterable[Any
     has = f"the array {prefix!r} has {len(found)} columns, {found[0]!r} to {found[-1]!r}"
     if not meant and not ends:
         raise ValueError(f"{has}; if those are meant, declare the first and last with 'columns'")
-    raise ValueError(f"{has}, not {length}" + (", {!r} to {!r}".format(*ends) if ends else ""))
+    wanted = ", {!r} to {!r}".format(*ends) if ends else ""
+    raise ValueError(f"{has}, but the rules need {length}{wanted}")
 
 
 def with_arrays(part: Any, arrays: Iterable[Any]) -> dict[Any, Any]:

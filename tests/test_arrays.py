@@ -68,7 +68,7 @@ def test_the_element_at_fault_is_named():
 @pytest.mark.parametrize(
     ("table", "complaint"),
     [
-        (numbered(["s0", "s1", "s2"]), "has 3 columns, 's0' to 's2', not 4"),
+        (numbered(["s0", "s1", "s2"]), "has 3 columns, 's0' to 's2', but the rules need 4"),
         (numbered(["s0", "s1", "s3", "s4"]), "missing between 's1' and 's3'"),
         (numbered(["s0", "s1", "s01", "s2"]), "the same number is in 's01' and 's1'"),
         (numbered(["s0", "s1", "s_0", "s_1"]), "could start at 's0' or 's_0'"),
@@ -110,7 +110,7 @@ def test_declared_columns_refuse_another_axis(tmp_path):
     for decide in (Model(rules).decide, standalone["decide"]):
         assert decide({name: cells[1] for name, cells in table.items()}).verdict == "bad"
         for axis in ((20, 40, 60, 80), (11, 21, 31, 41), (10, 20, 30, 40, 50)):
-            with pytest.raises(ValueError, match=re.escape("not 4, 'f10 [m/s2]' to 'f40 [m/s2]'")):
+            with pytest.raises(ValueError, match=re.escape("need 4, 'f10 [m/s2]' to 'f40 [m/s2]'")):
                 decide({f"f{hertz} [m/s2]": 1 for hertz in axis})
 
 

@@ -73,11 +73,14 @@ def without_identifiers(
 ) -> tuple[list[Feature], list[str]]:
     """The features to learn from, and a note on the others. `option` is how to give `use`."""
     singles = [feature for feature in features if not feature.is_array]
-    found = {
-        feature.column: kind
-        for feature in singles
-        if feature.column not in use and (kind := _kind(feature, columns[feature.column], singles))
-    }
+
+    def kind_of(feature: Feature) -> str | None:
+        kind = _kind(feature, columns[feature.column], singles)
+        # A log that has the newest row first must be known by its clock too.
+        backwards = feature.sampled(slice(None, None, -1))
+        return kind or (_kind(backwards, None, singles) if in_time else None)
+
+    found = {f.column: kind for f in singles if f.column not in use and (kind := kind_of(f))}
     if not found:
         return list(features), []
     named = ", ".join(f"{listing([column])} (a {kind})" for column, kind in found.items())

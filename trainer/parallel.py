@@ -52,7 +52,7 @@ def on_cluster(address: str | None) -> AbstractContextManager[None]:
     try:
         from .cluster.connection import connected
     except ModuleNotFoundError as error:
-        message = f"a cluster needs the package {error.name}: pip install 'rulestand[dask]'"
+        message = f"a cluster needs the package {error.name}; run 'pip install dask distributed'"
         raise RulestandError(message) from None
     return connected(address)
 

@@ -54,7 +54,7 @@ def with_history(
         notes.append(f"An optional column has no history, so {optional} got none.")
     if runs is None and (blocks := listed(filter(_comes_in_blocks, features))):
         cause = f"Each value of {blocks} fills one stretch of rows"
-        notes.append(f"WARNING  {cause}. If those are separate runs, name the column as the group.")
+        notes.append(f"WARNING: {cause}. If those are separate runs, name the column as the group.")
     windows = [replace(f, values=window(f.values)) if f in plain else f for f in features]
     return windows, filled, notes
 
@@ -70,7 +70,7 @@ def _comes_in_blocks(feature: Feature) -> bool:
 def order_notes(clocks: Sequence[Feature]) -> list[str]:
     """Dates as text sort rightly within a day at least, so most steps must rise."""
     falling = [f for f in clocks if np.sum(np.diff(f.values) < 0) > _MOST_FALLS * len(f.values)]
-    cause = f"WARNING  The rows are not in rising order of {listed(falling)}"
+    cause = f"WARNING: The rows are not in rising order of {listed(falling)}"
     return [f"{cause}, but the row above counts as the earlier one. Sort them."] * bool(falling)
 
 

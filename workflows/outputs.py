@@ -11,6 +11,8 @@ from typing import Any, BinaryIO
 
 from ..rulelang import RulestandError
 
+_ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+
 
 def check_destinations(paths: Iterable[Path]) -> None:
     for path in paths:
@@ -80,7 +82,7 @@ def _blaming(path: Path) -> Iterator[None]:
 def _undisturbed() -> Iterator[None]:
     """Signals wait, since replacing a huge file takes a while and the files belong together."""
     caught: list[int] = []
-    with _handling([signal.SIGINT, signal.SIGTERM], lambda number, _: caught.append(number)):
+    with _handling([signal.SIGINT, *_ENDINGS], lambda number, _: caught.append(number)):
         yield
     for number in caught:
         signal.raise_signal(number)
@@ -88,8 +90,8 @@ def _undisturbed() -> Iterator[None]:
 
 def _unwinding() -> AbstractContextManager[None]:
     """By default, a request to terminate ends the process with its drafts left behind."""
-    is_default = signal.getsignal(signal.SIGTERM) == signal.SIG_DFL
-    return _handling([signal.SIGTERM] * is_default, lambda number, _: sys.exit(128 + number))
+    unhandled = [number for number in _ENDINGS if signal.getsignal(number) == signal.SIG_DFL]
+    return _handling(unhandled, lambda number, _: sys.exit(128 + number))
 
 
 @contextmanager

@@ -1,14 +1,17 @@
 """Split measurement files into a small training set and the rest."""
 
-from collections.abc import Sequence
+import gzip
+from codecs import BOM_UTF8
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..rulelang import RulestandError
+from ..rulelang.errors import listing
 from ..runtime import DataError
-from ..runtime.tables import Files, as_line, glance, read_blocks, read_chunks
+from ..runtime.tables import Files, glance, read_blocks, read_chunks
 from ..runtime.tables.files import is_compressed
 from ..trainer.sampling import Ranges, Sample, select_sample
 from ..trainer.sampling.method import DEFAULT_ROWS, check_options, find_ranges, require_same_rows
@@ -33,16 +36,18 @@ def sample_files(
     _check_outputs(outputs, data, force)
     data.require_rereading("sample")
     check_options(label, ranges or {}, ignore, max_rows, seed)
-    stamps, numeric = _stamps(data), _numeric_columns(data, label, ignore)
+    stamps, numeric = _stamps(data), _numeric_columns(data, label, ignore, ranges or ())
+    if wordy := [name for name in ranges or () if name not in numeric]:
+        raise DataError(f"{data}: --range names {listing(wordy)}, which holds no readings")
     used = ranges or find_ranges(lambda: read_chunks(data, numeric, [label]), label, (), seed)
     chunks = read_chunks(data, used, [label])
     sample = select_sample(chunks, label, ranges=used, max_rows=max_rows, random_state=seed)
     with writing(outputs) as write:
-        start = 0
+        start, heading = 0, _heading(data)
         for block in read_blocks(data):
             if not start:
                 for path in (train, rest):
-                    write(path, as_line(block.header.names).encode())
+                    write(path, heading)
             kept, others = block.split(sample.within(start, block.rows))
             write(train, kept)
             write(rest, others)
@@ -57,12 +62,22 @@ def sample_files(
     return _facts(sample) | {"passes": 2 if ranges else 3, "files": list(map(str, outputs))}
 
 
-def _numeric_columns(data: Files, label: str, ignore: Sequence[str]) -> list[str]:
+def _numeric_columns(
+    data: Files, label: str, ignore: Sequence[str], ranged: Iterable[str]
+) -> list[str]:
     first = next(read_blocks(data))
-    first.header.require([label, *ignore])
+    first.header.require([label, *ignore, *ranged])
     if not first.rows:
         raise DataError(f"{data}: the table is empty: it has a header but no rows")
     return glance(first, [label, *ignore])[1]
+
+
+def _heading(data: Files) -> bytes:
+    """As it was written, since a spreadsheet needs the byte-order mark to read UTF-8."""
+    header = next(read_blocks(data)).header
+    with (gzip.open if is_compressed(data[0]) else open)(data[0], "rb") as file:
+        mark = BOM_UTF8 * (file.read(len(BOM_UTF8)) == BOM_UTF8)
+    return mark + header.line.encode()
 
 
 def _facts(sample: Sample) -> dict[str, Any]:

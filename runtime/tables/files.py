@@ -21,6 +21,8 @@ class Files(tuple[Path, ...]):
             return source
         names = [source] if isinstance(source, str | os.PathLike) else source
         paths = [path for name in names for path in _matches(os.fspath(name))]
+        if _are_spelt_out_by_a_shell(list(map(str, paths))):
+            paths.sort(key=lambda path: _counting_order(str(path)))
         if not paths:
             raise DataError("no file is given")
         places = set()
@@ -68,6 +70,14 @@ def _matches(name: str) -> list[Path]:
     if not found:
         raise DataError(f"{name}: no file matches this")
     return list(map(Path, sorted(found, key=_counting_order)))
+
+
+def _are_spelt_out_by_a_shell(names: list[str]) -> bool:
+    """It puts log10 before log9, so quotes around a pattern would change what a history holds."""
+    if len({re.sub(r"\d+", "0", name) for name in names}) != 1:
+        return False
+    # Most locales pass over punctuation when they sort.
+    return names in (sorted(names), sorted(names, key=lambda name: re.sub(r"[\W_]", "", name)))
 
 
 def _counting_order(name: str) -> tuple[str, str]:

@@ -11,10 +11,12 @@ NOT_UTF8 = "this is not UTF-8 text; save it as CSV in UTF-8"
 
 
 class Header:
-    def __init__(self, names: list[str], path: FilePath, first: "Header | None" = None) -> None:
+    def __init__(
+        self, names: list[str], line: str, path: FilePath, first: "Header | None" = None
+    ) -> None:
         """`first` is that of the table's first file, whose order of columns the table has."""
         _check(names, path)
-        self.names, self.path, self.width = names, path, len(names)
+        self.names, self.line, self.path, self.width = names, line, path, len(names)
         if first:
             _check_alike(self, first)
         order = [0] * self.width

@@ -68,10 +68,10 @@ class _Parser:
 
     def header(self, first: Header | None) -> Header:
         while line := self._file.readline():
-            for row, _ in self._rows(line):
+            for row, own in self._rows(line):
                 if any(names := [name.strip() for name in row]):
-                    return Header(names, self._path, first)
-        return Header([], self._path)
+                    return Header(names, own, self._path, first)
+        return Header([], "", self._path)
 
     def next_lines(self, header: Header) -> str:
         size = min(max(_BLOCK_LETTERS, header.width * _LETTERS_A_COLUMN), _MOST_LETTERS)

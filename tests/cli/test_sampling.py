@@ -43,7 +43,7 @@ def test_every_row_lands_once_as_it_was_written(rulestand, lines):
     assert status == 0
     for name, side in (("a.csv", True), ("b.csv", False)):
         own = "".join(line for row, line in enumerate(lines) if (row in kept) == side)
-        assert Path(name).read_bytes().decode() == "serial,x,remark,result\n" + own
+        assert Path(name).read_bytes().decode() == "serial,x,remark,result\r\n" + own
     weights = [int(row["weight"]) for row in rows_of("w.csv")]
     assert len(weights) == facts["kept"] == len(kept) <= len(lines) / 4
     assert (sum(weights), facts["unlabelled"], facts["passes"]) == (1_470, 30, 3)
@@ -161,3 +161,24 @@ added = {name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_
 assert added <= {"rulestand", "numpy", "lark"}, added
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_the_header_keeps_its_byte_order_mark_and_line_ending(rulestand):
+    Path("log.csv").write_bytes(b"\xef\xbb\xbf" + Path("log.csv").read_bytes())
+    assert rulestand(SAMPLE)[0] == 0
+    for name in ("a.csv", "b.csv"):
+        assert Path(name).read_bytes().startswith(b"\xef\xbb\xbfserial,x,remark,result\r\n")
+
+
+def test_a_range_of_text_is_refused(rulestand):
+    status, _, complaint = rulestand(f"{SAMPLE} --range remark=0:1")
+    assert status == 2 and "'remark', which holds no readings" in complaint
+
+
+def test_a_shells_order_of_numbered_files_is_undone_but_no_other(rulestand):
+    Path("m.rules").write_text("rulestand 1\nmodel m\ninput x\noutput y = x")
+    for number in (2, 9, 10):
+        Path(f"part{number}.csv").write_text(f"x\n{number}\n")
+    for given, read in (((10, 2, 9), (2, 9, 10)), ((9, 10, 2), (9, 10, 2))):
+        printed = rulestand("run m.rules", *(f"part{number}.csv" for number in given))[1]
+        assert printed.split()[1:] == [f"{number}.0," for number in read]

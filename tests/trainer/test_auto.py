@@ -47,11 +47,9 @@ def test_when_time_is_up_the_favourite_still_gives_rules():
 def test_no_group_is_on_both_sides_of_an_inner_fold(monkeypatch):
     trial, overlaps = method._trial, []
 
-    def spy(lesson, formulas, held, settings):
-        overlaps.append(
-            np.intersect1d(lesson.labels.groups[held], lesson.labels.groups[~held]).size
-        )
-        return trial(lesson, formulas, held, settings)
+    def spy(lesson, formulas, split, settings):
+        overlaps.append(np.intersect1d(*(lesson.labels.groups[rows] for rows in split)).size)
+        return trial(lesson, formulas, split, settings)
 
     monkeypatch.setattr(method, "_trial", spy)
     RuleClassifier().fit(X[:300], TRUTHS["negative-selection"][:300], groups=np.arange(300) // 10)

@@ -314,5 +314,5 @@ def test_a_malformed_address(address):
 def test_the_missing_extra_is_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "rulestand.trainer.cluster.connection", raising=False)
     monkeypatch.setitem(sys.modules, "distributed", None)
-    with pytest.raises(RulestandError, match=r"pip install 'rulestand\[dask\]'"):
+    with pytest.raises(RulestandError, match=r"pip install dask distributed"):
         on_cluster("")

@@ -45,7 +45,7 @@ def test_a_relative_change_is_found_only_away_from_zero():
     assert lets(RuleClassifier("scorecard", lags=3).fit(X, y)) == [
         "let flow_percent_change_1 = 100 * (flow / previous(flow, 1) - 1)"
     ]
-    X.loc[40, "flow"] = 0
+    X.loc[::40, "flow"] = 0
     assert "/ previous" not in str(RuleClassifier("scorecard", lags=3).fit(X, y).rules_)
 
 

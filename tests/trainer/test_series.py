@@ -161,3 +161,16 @@ def test_two_gaps_do_not_cost_the_history(tmp_path, capsys):
     options = "--label state --lags 2 --group pipe --method scorecard --json"
     main(["train", str(saved(table, tmp_path)), "-o", str(tmp_path / "m.rules"), *options.split()])
     assert json.loads(capsys.readouterr().out)["held_out"]["balanced_accuracy"] > 0.95
+
+
+def test_one_dropout_in_training_does_not_let_a_dead_sensor_pass():
+    table = log()
+    table.loc[400, "flow"] = 0
+    model = RuleClassifier("scorecard", lags=1).fit(table[["flow"]], table["state"])
+    assert set(model.predict({"flow": np.zeros(5)})) == {"undecided"}
+
+
+def test_a_clock_that_runs_backwards_is_noticed():
+    table = log().assign(time=np.arange(900) / 4)[::-1]
+    model = RuleClassifier("scorecard", lags=1).fit(table[["time", "flow"]], table["state"])
+    assert any("not in rising order of 'time'" in note for note in model.notes_)

@@ -280,3 +280,19 @@ def test_an_output_does_not_take_the_name_of_an_array():
 def test_good_parts_with_more_spectra_than_conditions(limit):
     X = {name: parts(50, seed)[0] for seed, name in enumerate("abcd")}
     assert RuleClassifier(spectrum=list(X), max_conditions=limit).fit(X).n_conditions_ <= limit
+
+
+@pytest.mark.parametrize("in_decibels", [False, True])
+@pytest.mark.parametrize("missed_strike", [1, 1e-7, 0])
+def test_no_stuck_or_silent_spectrum_passes_even_after_a_missed_strike(in_decibels, missed_strike):
+    def scaled(powers):
+        return 10 * np.log10(np.maximum(powers, 1e-30)) if in_decibels else powers
+
+    powers, y = parts()
+    powers[np.argmax(y == "good")] *= missed_strike
+    model = fitted(scaled(powers), y, "scorecard")
+    assert fresh_score(model, scaled) > 0.95
+    stuck = np.ones((3, LINES)) * [[0], [1], [2.5]]
+    broken = np.vstack([stuck, scaled(1e-4 * parts(20, seed=2)[0])])
+    assert set(model.predict({"s": broken})) == {"undecided"}
+    assert not any(note.startswith("WARNING") for note in model.notes_)

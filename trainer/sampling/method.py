@@ -104,7 +104,10 @@ def find_ranges(chunks: Chunks, label: str, ignore: Collection[str], random_stat
 
 def require_same_rows(before: int, now: int) -> None:
     if now != before:
-        raise DataError(f"the table changed while it was read, from {before:,} rows to {now:,}")
+        hint = "; an iterator serves for one pass only" * (not now)
+        raise DataError(
+            f"the table changed while it was read, from {before:,} rows to {now:,}{hint}"
+        )
 
 
 def _opened(chunks: Chunks) -> Iterable[Any]:

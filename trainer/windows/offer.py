@@ -21,6 +21,8 @@ from .contrasts import Contrast
 from .sources import Source
 from .window import Window
 
+_ROOM_BEFORE_SHAPE_GUARDS = 4
+
 
 @dataclass(frozen=True)
 class _Flat(Lesson):
@@ -52,8 +54,11 @@ class Offer:
         self.cost = sum(window.cost for window in windows)
         arrays = {window.subject for window in windows if isinstance(window, Contrast)}
         # The guards give way before the rules are left with no interval or second condition.
-        self._guards = min(max(budget - self.cost - 2, 0), len(arrays))
-        self.cost += guards.COST * self._guards
+        self._level_guards = min(max(budget - self.cost - 2, 0), len(arrays))
+        self.cost += guards.LEVEL_COST * self._level_guards
+        spare = max(budget - self.cost - _ROOM_BEFORE_SHAPE_GUARDS, 0)
+        self._shape_guards = min(spare // guards.SHAPE_COST, len(arrays))
+        self.cost += guards.SHAPE_COST * self._shape_guards
         settings = replace(settings, max_conditions=settings.max_conditions - self.cost)
         if len(plain) + len(arrays) <= (settings.max_inputs or 0):
             settings = replace(settings, max_inputs=None)
@@ -92,19 +97,30 @@ class Offer:
         rules = replace(rules, values=(*declared, *lets, *rules.lets), precision=precision)
         powers = [name for name, w in used.items() if isinstance(w, Contrast) and w.in_ratios]
         rules = centred(rules, {name: self._features[name].values for name in powers})
-        rules = self._guarded(rules, [w for w in used.values() if isinstance(w, Contrast)])
+        rules = self._guarded(rules, self._guards(used))
         return declared_like(rules, like) if like else rules
 
-    def _guarded(self, rules: RuleSet, contrasts: Sequence[Contrast]) -> RuleSet:
+    def _guards(self, used: Mapping[str, Window]) -> list[tuple[str, guards.Guard]]:
+        """As many as there is room for, each with the name that it would like."""
+        contrasts = [window for window in used.values() if isinstance(window, Contrast)]
+        found = []
+        for kind, find, most in (
+            ("check", guards.level_guard, self._level_guards),
+            ("flat check", guards.shape_guard, self._shape_guards),
+        ):
+            some = []
+            for name, source in self._sources.items():
+                own = [contrast for contrast in contrasts if contrast.subject == name]
+                if guard := find(own, source.feature.values, self._real.labels):
+                    some.append((f"{name} {kind}", guard))
+            found += some[:most]
+        return found
+
+    def _guarded(self, rules: RuleSet, found: Sequence[tuple[str, guards.Guard]]) -> RuleSet:
         """Each guard stands before the other lets, so that it is the fault that is named."""
         names = Names(item.name for item in (*self._real.inputs, *rules.lets))
-        checks = []
-        for name, source in self._sources.items():
-            own = [contrast for contrast in contrasts if contrast.subject == name]
-            if check := guards.guard(own, source.feature.values, self._real.labels.one_class):
-                checks.append(Let(names.take(f"{name} check"), check))
-        checks = checks[: self._guards]
-        comments = (*rules.comments, *(Comment(anchor_of(c), guards.COMMENT) for c in checks))
+        checks = {Let(names.take(wish), guard.expression): guard.comment for wish, guard in found}
+        comments = (*rules.comments, *(Comment(anchor_of(c), text) for c, text in checks.items()))
         return replace(rules, values=(*rules.inputs, *checks, *rules.lets), comments=comments)
 
     def _notes(self, learned: RuleSet, rules: RuleSet) -> Iterator[str]:
@@ -126,9 +142,11 @@ class Offer:
         read = {window.subject for window in used.values()}
         if unread := [item.column for item in arrays if item.name not in read]:
             yield f"No band of {listing(unread)} was found that pays within the size limit."
-        checks = sum(comment.text == guards.COMMENT for comment in rules.comments)
-        if checks < len(arrays) - len(unread):
-            yield "WARNING: The rules do not check that each spectrum holds a signal at all."
+        found = [guard for _, guard in self._guards(used)]
+        if len(found) < 2 * (len(arrays) - len(unread)):
+            yield "WARNING: The rules do not check that each spectrum has both a level and a shape."
+        if rows := np.logical_or.reduce([guard.failing for guard in found]).sum():
+            yield f"Rows whose spectrum holds no signal are left undecided: {rows:,}."
         if len(arrays) < len(self._sources) and not any(
             isinstance(w, Change) for w in used.values()
         ):

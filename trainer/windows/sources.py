@@ -46,7 +46,7 @@ class Source:
     def _valid(self, feature: Feature, kinds: np.ndarray) -> tuple[float, float]:
         if not feature.is_array:
             now = without_strays(feature.present(), kinds).values
-            return valid_range(now, "float64", self._one_class)
+            return valid_range(_without_dropouts(now, kinds), "float64", self._one_class)
         sound = feature.values[np.isfinite(feature.values) & ~stray_lines(feature.values, kinds)]
         if _spans_orders(sound) and (top := _HEADROOM * float(sound.max())) < 1e300:
             return 0.0, threshold_in((top, 3 * top), "float64")
@@ -90,6 +90,13 @@ class Source:
     def _is_extreme(self) -> bool:
         bounds = np.array(self.input.valid or largest(self._some_readings), ndmin=1)
         return Scale(0.0, Scale.of(self._some_readings).spread).needs_float64(bounds)
+
+
+def _without_dropouts(readings: np.ndarray, kinds: np.ndarray) -> np.ndarray:
+    """A change says nothing of the level, so only `valid` can catch a sensor that stays at zero."""
+    zeros, sizes = readings == 0, np.bincount(kinds)
+    is_rare = zeros.mean() < _MOST_ZEROS and (2 * np.bincount(kinds, zeros) <= sizes).all()
+    return readings[~zeros] if is_rare else readings
 
 
 def _spans_orders(readings: np.ndarray) -> bool:

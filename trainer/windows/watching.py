@@ -27,7 +27,8 @@ def watched_windows(sources: Sequence[Source], plain: int, budget: int) -> list[
     arrays = [source for source in sources if source.input.length]
     series = [source for source in sources if not source.input.length]
     share = room // (len(arrays) + bool(series))
-    windows: list[Window] = [w for source in arrays for w in _bands(source, share - guards.COST)]
+    for_bands = share - guards.LEVEL_COST - guards.SHAPE_COST
+    windows: list[Window] = [w for source in arrays for w in _bands(source, for_bands)]
     windows += _changes(series)[: share // (2 + _LIMITS)]
     # Each array has at least one band, for which a tiny budget may have no room.
     return windows[: max(budget // (1 + _LIMITS), 1)]

@@ -169,3 +169,12 @@ def test_refusals(rulestand, table, options, message):
     table.assign(lot=table.result).to_csv("log.csv", index=False)
     status, _, err = rulestand(f"train log.csv -o m.rules {options}")
     assert status == 2 and message in err
+
+
+@pytest.mark.parametrize(("lags", "is_zero_valid"), [(1, False), (0, True)])
+def test_a_dropout_does_not_let_a_dead_sensor_pass_rules_on_changes(train, lags, is_zero_valid):
+    flow = np.random.default_rng(0).normal(50, 5, ROWS).round(2)
+    result = np.where(np.diff(flow, prepend=50) > 5, "bad", "good")
+    flow[400] = 0
+    train(pd.DataFrame({"flow": flow, "result": result}), f"{LABELLED} --lags {lags}")
+    assert (parse_file("m.rules").inputs[0].valid[0] <= 0) == is_zero_valid

@@ -26,12 +26,15 @@ class Extents:
         spans = [sound_span(values, classes) for values in seeds.values()]
         self._floors, self._ceilings = np.reshape(spans, (-1, 2)).T[:, :, None]
         self._lows, self._highs = np.full(len(seeds), np.inf), np.full(len(seeds), -np.inf)
+        self._has_zeros = np.zeros(len(seeds), bool)
         self._words = {name: set[str]() for name in wordy}
 
     def add(self, chunk: Mapping[str, Any], rows: np.ndarray) -> None:
         """`rows` says of each whether it counts."""
         readings = np.array([chunk[name] for name in self._places]).reshape(-1, len(rows))
         sound = (readings > self._floors) & (readings < self._ceilings) & rows
+        self._has_zeros |= (sound & (readings == 0)).any(axis=1)
+        sound &= readings != 0
         self._lows = np.minimum(self._lows, readings.min(axis=1, where=sound, initial=np.inf))
         self._highs = np.maximum(self._highs, readings.max(axis=1, where=sound, initial=-np.inf))
         for name, words in self._words.items():
@@ -50,7 +53,9 @@ class Extents:
         if feature.categories:
             return replace(feature, all_categories=words)
         places = [self._places[name] for name in columns if name in self._places]
-        ends = np.concatenate([self._lows[places], self._highs[places], read_numbers(words)])
+        # Under a history, rare zeros are dropouts, and zeros that are not rare are in the sample.
+        zero = [0.0] * bool(self._has_zeros[places].any() and not feature.history)
+        ends = np.concatenate([self._lows[places], self._highs[places], read_numbers(words), zero])
         ends = ends[np.isfinite(ends)].tolist()
         return replace(feature, extent=(min(ends), max(ends))) if ends else feature
 

@@ -256,8 +256,7 @@ def _is_rule(step: Step) -> bool:
 def _is_plain(value: object) -> bool:
     if not isinstance(value, Input):
         return False
-    is_single = not (value.length or value.history)
-    return is_single and not (value.categories or value.optional) and value.default is None
+    return not (value.categories or value.optional or value.is_window) and value.default is None
 
 
 def _unsigned(most: int) -> str:

@@ -147,7 +147,7 @@ class ValueLowering:
     def _input(self, item: Input) -> Variable:
         builder = self.builder
         node = Reading("real", self._position(item.name, self.rules.positions[item.name]))
-        if item.length or item.history:
+        if item.is_window:
             return self._window(item, node)
         if item.default is not None:
             default = item.default

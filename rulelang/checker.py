@@ -82,7 +82,7 @@ class _Checker:
             if not end.startswith(item.column):
                 message = f"the array's columns start with {item.column!r}"
                 raise Mistake(f"{message}; give their common start with 'from'", end)
-        if item.length or item.history:
+        if item.is_window:
             self.check_window(item)
         if item.default is None:
             return

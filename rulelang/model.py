@@ -136,6 +136,11 @@ class Input:
     """The first and the last of those columns, if they are declared."""
 
     @property
+    def is_window(self) -> bool:
+        """Whether it is an array or has a history."""
+        return bool(self.length or self.history)
+
+    @property
     def width(self) -> int:
         """The places that it takes in a row: its elements, or its reading and the earlier ones."""
         return self.length or 1 + self.history
@@ -224,10 +229,9 @@ class RuleSet:
     def arrays(self) -> tuple[Input, ...]:
         return tuple(item for item in self.inputs if item.length)
 
-    @property
+    @cached_property
     def has_windows(self) -> bool:
-        """Whether some input is an array or has a history."""
-        return bool(self.arrays or self.history)
+        return any(item.is_window for item in self.inputs)
 
     @cached_property
     def present_positions(self) -> dict[str, int]:

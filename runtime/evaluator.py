@@ -138,7 +138,7 @@ class Evaluator:
                 sound = sound & algebra.is_whole(value)
             return value, ~(sound | (value != value)) if item.optional else ~sound
 
-        return read_window if item.length or item.history else read
+        return read_window if item.is_window else read
 
     def _let(self, let: Let) -> Callable[[Values], tuple[Any, Any]]:
         compute = self._expression(let.expression)

@@ -32,14 +32,21 @@ class History:
         """`window[0]` holds an input's next readings. The rest gets the earlier ones, or NaN."""
         depth, count = len(window) - 1, window.shape[1]
         kept = [*self.earlier.get(name, ()), *[np.nan] * depth][:depth]
-        series, rows = np.concatenate([kept[::-1], window[0]]), np.arange(count)
+        series = np.concatenate([kept[::-1], window[0]])
         for back in range(1, depth + 1):
             window[back] = series[depth - back : depth - back + count]
         if starts is not None:
-            ages = rows - np.maximum.accumulate(np.where(starts, rows, -depth))
-            window[np.arange(depth + 1)[:, None] > ages] = np.nan
+            window[np.arange(depth + 1)[:, None] > run_ages(starts, count, depth)] = np.nan
         if count:
             self.earlier[name] = window[:depth, -1].tolist()
+
+
+def run_ages(starts: np.ndarray | None, count: int, before: int = 0) -> np.ndarray:
+    """How many rows of its run come before each, if the first goes on after `before` others."""
+    rows = np.arange(count)
+    if starts is None:
+        return rows + before
+    return rows - np.maximum.accumulate(np.where(starts, rows, -before))
 
 
 def _run(cell: Any) -> str | None:

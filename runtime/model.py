@@ -61,7 +61,6 @@ class Model:
         self._readers = list(map(_reader, rules.inputs))
         self._columns = [str(item.column) for item in rules.inputs]
         self._arrays = [(i.name, i.column, i.length, i.ends) for i in rules.arrays]
-        self._has_windows = rules.has_windows
         self._rule_texts: dict[int, str] = {}
 
     def __reduce__(self) -> tuple[type, tuple[RuleSet]]:
@@ -147,7 +146,7 @@ class Model:
 
     def _readings(self, cells: list[Any]) -> np.ndarray:
         readings = [read(cell) for read, cell in zip(self._readers, cells, strict=True)]
-        gather = np.hstack if self._has_windows else np.array
+        gather = np.hstack if self.rules.has_windows else np.array
         return gather(readings, dtype=self.rules.precision)
 
     def _decide(self, cells: list[Any]) -> Decision:
@@ -197,7 +196,7 @@ def _reader(item: Input) -> Callable[[Any], Any]:
         with as_data_errors():
             return read_window(item.name, cell, item.length, item.history)
 
-    if item.length or item.history:
+    if item.is_window:
         return read_several
     return partial(read_category, indices=indices) if indices else read_number
 
@@ -206,7 +205,7 @@ def _describe_fault(rules: RuleSet, value: Input | Let, cells: list[Any], row: n
     if isinstance(value, Let):
         return f"a step in computing {value.name} is not finite"
     name, cell, offset = value.name, cells[rules.inputs.index(value)], 0
-    if value.length or value.history:
+    if value.is_window:
         low, high = np.array(input_range(rules, value), rules.precision)
         checked = np.concatenate([np.array(span) for span in checked_spans(rules)[name]])
         at = int(checked[np.argmin((row[checked] >= low) & (row[checked] <= high))])

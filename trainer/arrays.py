@@ -59,17 +59,11 @@ def gather_arrays(table: dict[str, Any], lines: Lines, apart: Collection[Any] = 
         table[prefix] = matrix
 
 
-def with_ends(rules: RuleSet, lines: Lines) -> RuleSet:
+def named_by_ends(learned: Proposal, lines: Lines) -> Proposal:
     """Each array names its first and last column, so that no other axis can pass for its own."""
 
     def named(value: Any) -> Any:
         names = lines.get(value.column) if isinstance(value, Input) and value.length else None
         return replace(value, ends=(names[0], names[-1])) if names else value
 
-    return replace(rules, values=tuple(map(named, rules.values)))
-
-
-def named_by_ends(learned: Proposal, lines: Lines) -> Proposal:
-    """`with_ends` for the rules and their alternatives."""
-    alternatives = [with_ends(rules, lines) for rules in learned.alternatives]
-    return learned._replace(rules=with_ends(learned.rules, lines), alternatives=alternatives)
+    return learned.rewritten(lambda rules: replace(rules, values=tuple(map(named, rules.values))))

@@ -36,7 +36,7 @@ def features_like(old: RuleSet, table: Mapping[str, Any]) -> list[Feature]:
     """The inputs as the old rules read them."""
     features, readings = [], windows_like(old, table)
     for item in old.inputs:
-        values = readings[item.name] if item.length or item.history else readings[item.name][:, 0]
+        values = readings[item.name] if item.is_window else readings[item.name][:, 0]
         if item.default_reading is not None:
             values[np.isnan(values)] = item.default_reading
         kind = item.categories, item.optional, bool(item.length)

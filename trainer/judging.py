@@ -22,7 +22,7 @@ def cells_read(rules: RuleSet, table: Mapping[str, Any]) -> dict[str, Any]:
     """The rules' columns of a table whose windows may reach further back than they do."""
     columns = ((item, table[item.column]) for item in rules.inputs)
     return {
-        item.column: cells[:, 0] if cells.ndim == 2 and not (item.length or item.history) else cells
+        item.column: cells[:, 0] if cells.ndim == 2 and not item.is_window else cells
         for item, cells in columns
     }
 

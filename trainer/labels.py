@@ -53,6 +53,11 @@ class Labels(NamedTuple):
         return np.ones(len(self.classes)) if self.weights is None else self.weights
 
     @property
+    def kinds(self) -> np.ndarray:
+        """The classes. A regression's bands are no kinds of part, so its rows are all of one."""
+        return self.classes * bool(self.verdicts)
+
+    @property
     def group_count(self) -> int:
         """Without groups, each row is its own."""
         if self.groups is None:
@@ -88,8 +93,7 @@ class Labels(NamedTuple):
         the rows that are only learned from are fold `count`.
         """
         if self.times is not None and self.goes_forward:
-            # A regression's bands need not all have been met.
-            return forward_folds(self.times, self.classes * bool(self.verdicts), count)
+            return forward_folds(self.times, self.kinds, count)
         if self.groups is not None and self.group_count > 1:
             return grouped_folds(self.groups, self.classes, count, random)
         dealt = self.shuffled_within_classes(random)

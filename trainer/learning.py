@@ -61,11 +61,7 @@ def learn(
         notes.append("Larger rules were found, but did not fit in the flash allowed.")
     cut_short = [INTERRUPTED] * watch.interrupted
     finish = partial(finished, remarks=wrap(proposal.flaw or "", 98) + cut_short)
-    return proposal._replace(
-        rules=finish(proposal.rules),
-        notes=notes + cut_short,
-        alternatives=list(map(finish, proposal.alternatives)),
-    )
+    return proposal.rewritten(finish)._replace(notes=notes + cut_short)
 
 
 def tune(
@@ -104,10 +100,8 @@ def _at_operating_point(
 ) -> Proposal:
     def teach(features: Sequence[Feature], labels: Labels) -> Proposal:
         lesson = make_lesson(features, labels, settings, like, flash)
-        proposal = learner(lesson)
         cover = partial(covering, features=features, good_only=labels.one_class)
-        alternatives = list(map(cover, proposal.alternatives))
-        proposal = proposal._replace(rules=cover(proposal.rules), alternatives=alternatives)
+        proposal = learner(lesson).rewritten(cover)
         if labels.numbers is not None and (strays := len(labels.numbers) - len(lesson.weights)):
             note = f"Rows with a stray extreme in {labels.output!r} were left out: {strays:,}."
             return proposal._replace(notes=[*proposal.notes, note])
@@ -128,11 +122,7 @@ def _taught(lesson: Lesson) -> Proposal:
     def headed(rules: RuleSet) -> RuleSet:
         return replace(rules, comments=(heading, *rules.comments))
 
-    return proposal._replace(
-        rules=headed(proposal.rules),
-        notes=list(_notes(proposal, lesson)),
-        alternatives=list(map(headed, proposal.alternatives)),
-    )
+    return proposal.rewritten(headed)._replace(notes=list(_notes(proposal, lesson)))
 
 
 def _tuned(lesson: Lesson) -> Proposal:

@@ -49,6 +49,11 @@ class Proposal(NamedTuple):
     alternatives: Sequence[RuleSet] = ()
     method: str = ""
 
+    def rewritten(self, change: Callable[[RuleSet], RuleSet]) -> "Proposal":
+        """With the same change to the rules and to their alternatives."""
+        alternatives = list(map(change, self.alternatives))
+        return self._replace(rules=change(self.rules), alternatives=alternatives)
+
 
 class FlashLimit(NamedTuple):
     most_bytes: int
@@ -172,8 +177,7 @@ def make_lesson(
     if not labels.one_class and labels.classes.min() == labels.classes.max():
         raise NothingToLearn("the rows are all of one class")
     if like is None:
-        # A regression's bands are no kinds of part, which might each have readings of their own.
-        kinds = labels.classes * bool(labels.verdicts)
+        kinds = labels.kinds
         features = [f if f.is_window else without_strays(f, kinds) for f in features]
     objective = settings.objective if labels.verdicts else "accuracy"
     weights = row_weights(labels.classes, objective, labels.weights)

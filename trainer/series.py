@@ -11,6 +11,7 @@ from ..rulelang import RulestandError
 from ..rulelang.model import MAX_HISTORY
 from ..runtime import DataError, History
 from ..runtime.columns import as_cells
+from ..runtime.history import run_ages
 from .features import Feature, listed
 
 # The first rules learn from this share of the rows at least, and at most.
@@ -43,7 +44,7 @@ def with_history(
     plain = [f for f in features if not (f.categories or f.optional or f.is_array)]
     if not plain:
         raise DataError("no column can have a history, which takes numbers that are not optional")
-    filled = ~np.isnan(window(np.zeros(rows))[:, -1])
+    filled = run_ages(starts, rows) >= lags
     if not filled.any():
         advice = "" if runs is None else "; the rows of a run must follow each other"
         raise DataError(f"no run has more than {lags} rows, so no history of {lags} fills{advice}")

@@ -8,6 +8,7 @@ import numpy as np
 from ..rulelang import RuleSet
 from ..runtime import DataError, History
 from ..runtime.columns import naming, read_numbers
+from ..runtime.history import run_ages
 from ..runtime.tables import Table, gather, glance, read_blocks, read_chunks
 from ..runtime.words import Words
 from ..trainer.labels import Labels
@@ -46,10 +47,8 @@ class Labelling:
         return rows, classes, rows if task.group is None else group_keys(chunk[task.group])
 
     def _ages(self, chunk: Table, count: int) -> np.ndarray:
-        """How many rows of its run come before each."""
-        starts = self._marker is not None and self._history.run_starts(chunk[self._marker])
-        rows = np.arange(count)
-        ages = rows - np.maximum.accumulate(np.where(starts, rows, -self._age))
+        starts = None if self._marker is None else self._history.run_starts(chunk[self._marker])
+        ages = run_ages(starts, count, self._age)
         self._age = int(ages[-1]) + 1
         return ages
 

@@ -90,7 +90,7 @@ def _usual_span(levels: np.ndarray, labels: Labels) -> tuple[float, float]:
 def _bulk(values: np.ndarray, labels: Labels) -> tuple[float, float]:
     """A class that lies far from the others is no stray."""
     known = np.isfinite(values)
-    kinds = (labels.classes * bool(labels.verdicts))[known]
+    kinds = labels.kinds[known]
     ends = [np.quantile(values[known][kinds == kind], _BULK) for kind in np.unique(kinds)]
     return (float(np.min(ends)), float(np.max(ends))) if ends else (0.0, 0.0)
 

@@ -73,13 +73,12 @@ class Offer:
         self.lesson = _Flat(**kept | changed | {"like": like, "flash": flash}, real=taken)
 
     def finished(self, proposal: Proposal) -> Proposal:
-        rules, stale = self._written(proposal.rules), [*broken_sensor_notes(self.lesson.features)]
-        notes = [*broken_sensor_notes(self._plain), *(n for n in proposal.notes if n not in stale)]
-        return proposal._replace(
-            rules=rules,
-            notes=[*notes, *self._notes(proposal.rules, rules)],
-            alternatives=list(map(self._written, proposal.alternatives)),
+        written, stale = (
+            proposal.rewritten(self._written),
+            [*broken_sensor_notes(self.lesson.features)],
         )
+        notes = [*broken_sensor_notes(self._plain), *(n for n in proposal.notes if n not in stale)]
+        return written._replace(notes=[*notes, *self._notes(proposal.rules, written.rules)])
 
     def _used(self, rules: RuleSet) -> dict[str, Window]:
         read = {item.name for item in rules.inputs}

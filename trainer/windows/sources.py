@@ -31,7 +31,7 @@ class Source:
         if lesson.like:
             self.input = next(item for item in lesson.like.inputs if item.name == feature.name)
         else:
-            valid = self._valid(feature, lesson.labels.classes * bool(lesson.labels.verdicts))
+            valid = self._valid(feature, lesson.labels.kinds)
             length = values.shape[1] * feature.is_array
             self.input = Input(feature.name, feature.column, feature.unit, valid, length=length)
         low, high = self.input.valid or (-np.finfo(float).max, np.finfo(float).max)

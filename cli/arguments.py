@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
-BAD_INPUT, INTERRUPTED = 2, 130
+FAILED_CHECK, BAD_INPUT, INTERRUPTED = 1, 2, 130
 _METHODS = ("auto", "negative-selection", "scorecard", "fuzzy", "info-extreme", "network")
 _SYNTHESES = "structural-parametric (the default), parametric, structural or simplification"
 _VARIANTS = "grouping (the default), clustering, fixed-part, classic or islands"
@@ -39,7 +39,7 @@ def parse_arguments(argv: Sequence[str] | None) -> Namespace:
     parser = make_parser()
     arguments, others = parser.parse_known_args(argv)
     # A shell turns `--data *.csv` into several words, and the option takes only the first.
-    is_listing = arguments.command == "verify" and arguments.data
+    is_listing = arguments.command in ("verify", "diff") and arguments.data
     if others and (not is_listing or any(word.startswith("-") for word in others)):
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     if is_listing:
@@ -112,13 +112,48 @@ def make_parser() -> ArgumentParser:
     _target(verify, "run the C on this emulated controller")
     _compiler(verify)
     _budgets(verify, _BUDGETS)
+    verify.add_argument("--prove", action="store_true", help="prove the C and ONNX for every input")
+    _time_limit(verify, "for the proof of each artifact")
+
+    _explaining(explain := command("explain", "say why one part got its verdict"))
+
+    lint = command("lint", "find rules and conditions that do nothing, and other slips")
+    _rule_file(lint)
+    _time_limit(lint, "for all checks")
+
+    diff = command("diff", "find the parts that two rule files judge differently")
+    diff.add_argument("old", type=Path, metavar="OLD.rules", help="the rule file before")
+    diff.add_argument("new", type=Path, metavar="NEW.rules", help="the rule file after")
+    diff.add_argument("--data", action="append", help="also count the changes in these files")
+    _time_limit(diff, "for the search")
+
+    fmt = command("fmt", "lay out rule files in the standard way")
+    fmt.add_argument("files", type=Path, nargs="+", metavar="FILE.rules", help="changed in place")
+    fmt.add_argument("--check", action="store_true", help="change nothing; fail if one would")
+    fmt.add_argument("--print", action="store_true", help="change nothing; print the result")
 
     targets = command("targets", "list the controller profiles, and what is installed for them")
     targets.add_argument("profiles", nargs="*", metavar="TARGET", help="only these, or their files")
 
-    for reporting in (build, train, select, evaluate, sample, compile_, verify, targets):
-        reporting.add_argument("--json", action="store_true", help="report as JSON")
+    reviewing = (explain, lint, diff, fmt)
+    for each in (build, train, select, evaluate, sample, compile_, verify, targets, *reviewing):
+        each.add_argument("--json", action="store_true", help="report as JSON")
     return parser
+
+
+def _explaining(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    _rule_file(parser)
+    add("part", nargs="+", metavar="DATA|NAME=VALUE", help="a table, or the readings, or both")
+    add("--row", type=int, metavar="N", help="the part's row in the table, counted from 1")
+    add("--where", metavar="COLUMN=VALUE", help="find the row by this, such as a serial number")
+
+
+def _time_limit(parser: ArgumentParser, purpose: str) -> None:
+    help_text = f"{purpose} (default: %(default)s)"
+    parser.add_argument(
+        "--time-limit", type=_seconds, default=30, metavar="SECONDS", help=help_text
+    )
 
 
 def _sampling(parser: ArgumentParser) -> None:
@@ -192,6 +227,13 @@ def _share(text: str) -> float:
         return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         raise ArgumentTypeError(f"give a share such as 0.02 or 2%, not {text!r}") from None
+
+
+def _seconds(text: str) -> float:
+    with suppress(ValueError):
+        if 0 < float(text) < math.inf:
+            return float(text)
+    raise ArgumentTypeError(f"give a number of seconds above 0, not {text!r}")
 
 
 def _costs(text: str) -> tuple[float, float]:

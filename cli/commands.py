@@ -1,6 +1,5 @@
 """One function for each command. Each imports only what it uses."""
 
-import json
 import shutil
 import sys
 from argparse import Namespace
@@ -13,8 +12,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..rulelang import RuleSet, parse_file
 from ..workflows.outputs import write_files
-from . import reports
-from .arguments import INTERRUPTED
+from . import explaining, formatting, reports, reviewing
+from .arguments import FAILED_CHECK, INTERRUPTED
+from .printing import progress, show
 
 if TYPE_CHECKING:
     from ..targets import Verification
@@ -22,8 +22,6 @@ if TYPE_CHECKING:
     from ..trainer.settings import Settings
     from ..workflows.tasks import Task
     from ..workflows.training import Training
-
-FAILED_CHECK = 1
 
 
 def build(arguments: Namespace) -> int:
@@ -46,7 +44,7 @@ def build(arguments: Namespace) -> int:
         print(reports.training(training), reports.written(files), sep="\n\n", end="\n\n")
     verification = _verify(arguments, parse_file(rule_file), folder, training.table)
     facts = _training_facts(training, files) | {"verification": verification.as_json()}
-    _report(arguments, facts | {"ok": verification.ok}, reports.verification(verification))
+    show(arguments, facts | {"ok": verification.ok}, reports.verification(verification))
     return 0 if verification.ok else FAILED_CHECK
 
 
@@ -60,7 +58,7 @@ def select(arguments: Namespace) -> int:
     task, settings = _task_and_settings(vars(arguments))
     with _learning(task, arguments):
         facts = select_columns(task, settings, arguments.cost)
-    _report(arguments, facts, reports.selection(facts))
+    show(arguments, facts, reports.selection(facts))
     return INTERRUPTED if facts["interrupted"] else 0
 
 
@@ -69,7 +67,7 @@ def evaluate(arguments: Namespace) -> int:
     from ..workflows.evaluating import evaluate_file
 
     facts = evaluate_file(load(arguments.rules), arguments.data, arguments.label, arguments.good)
-    _report(arguments, facts, reports.evaluation(facts, arguments.data))
+    show(arguments, facts, reports.evaluation(facts, arguments.data))
     return 0
 
 
@@ -89,7 +87,7 @@ def run(arguments: Namespace) -> int:
 def sample(arguments: Namespace) -> int:
     from ..workflows.sampling import sample_files
 
-    _progress(f"Sampling {arguments.data}")
+    progress(f"Sampling {arguments.data}")
     facts = sample_files(
         arguments.data,
         arguments.label,
@@ -102,7 +100,7 @@ def sample(arguments: Namespace) -> int:
         max_rows=arguments.max_rows,
         seed=arguments.seed,
     )
-    _report(arguments, facts, reports.sample(facts))
+    show(arguments, facts, reports.sample(facts))
     return 0
 
 
@@ -116,7 +114,7 @@ def compile_(arguments: Namespace) -> int:
     tuning = profile.tuning(arguments.optimize)
     files = artifact_files(rules, arguments.output, tuning, to, arguments.force)
     write_files(files)
-    _report(arguments, {"files": list(map(str, files))}, reports.written(files))
+    show(arguments, {"files": list(map(str, files))}, reports.written(files))
     return 0
 
 
@@ -129,7 +127,7 @@ def verify(arguments: Namespace) -> int:
         table = read_table(arguments.data)
         require_inputs(rules, table, arguments.data)
     result = _verify(arguments, rules, arguments.folder, table, not arguments.ignore_hashes)
-    _report(arguments, result.as_json(), reports.verification(result))
+    show(arguments, result.as_json(), reports.verification(result))
     return 0 if result.ok else FAILED_CHECK
 
 
@@ -138,7 +136,7 @@ def targets(arguments: Namespace) -> int:
     from ..targets.profile import load_profile, profile_files
 
     entries = [inventory(load_profile(name)) for name in arguments.profiles or profile_files()]
-    _report(arguments, {"targets": entries}, reports.targets(entries))
+    show(arguments, {"targets": entries}, reports.targets(entries))
     return 0
 
 
@@ -152,6 +150,10 @@ COMMANDS = {
     "compile": compile_,
     "verify": verify,
     "targets": targets,
+    "explain": explaining.explain,
+    "lint": reviewing.lint,
+    "diff": reviewing.diff,
+    "fmt": formatting.fmt,
 }
 
 
@@ -160,9 +162,12 @@ def _verify(
 ) -> "Verification":
     from ..targets import verify
 
-    _progress("Running the artifacts")
+    progress("Running the artifacts")
     budgets = _budgets(arguments)
-    return verify(rules, folder, table, arguments.cc, check_hashes, arguments.target, budgets)
+    seconds = arguments.time_limit if getattr(arguments, "prove", False) else None
+    return verify(
+        rules, folder, table, arguments.cc, check_hashes, arguments.target, budgets, seconds
+    )
 
 
 def _budgets(arguments: Namespace) -> dict[str, int]:
@@ -209,8 +214,8 @@ def _learning(task: "Task", arguments: Namespace) -> Iterator[None]:
     from ..trainer.kernels import announcing_compilation
     from ..trainer.parallel import on_cluster
 
-    _progress(f"Learning from {task.data}")
-    announce = partial(_progress, "Compiling the learner; only a first run does")
+    progress(f"Learning from {task.data}")
+    announce = partial(progress, "Compiling the learner; only a first run does")
     with announcing_compilation(announce), on_cluster(arguments.scheduler):
         yield
 
@@ -221,7 +226,7 @@ def _save(arguments: Namespace, training: "Training", rule_file: Path) -> int:
     files = training.files(free_place(rule_file, training.mishap) if training.mishap else rule_file)
     write_files(files)
     text = f"{reports.training(training)}\n\n{reports.written(files)}{reports.flaw(training)}"
-    _report(arguments, _training_facts(training, files), text)
+    show(arguments, _training_facts(training, files), text)
     if not training.held_out:
         print(f"Interrupted. The best model so far is in {next(iter(files))}.", file=sys.stderr)
         return INTERRUPTED
@@ -240,12 +245,3 @@ def _model_name(arguments: Namespace) -> str:
 def _training_facts(training: "Training", files: dict[Path, bytes]) -> dict[str, Any]:
     written = {"rules": str(training.learned.rules), "files": list(map(str, files))}
     return {"ok": not training.mishap} | training.as_json() | written
-
-
-def _progress(message: str) -> None:
-    if sys.stderr.isatty():
-        print(f"{message}...", file=sys.stderr, flush=True)
-
-
-def _report(arguments: Namespace, facts: dict[str, Any], text: str) -> None:
-    print(json.dumps(facts, ensure_ascii=False, indent=2) if arguments.json else text)

@@ -5,6 +5,7 @@ from typing import Any
 
 from ..rulelang.model import Input
 from ..rulelang.printer import format_label, format_statement
+from ..runtime.stretches import Stretches
 from .branch_free import branch_free
 from .c_bits import BitCode, PredictCode
 from .c_code import RowCode, comment
@@ -14,7 +15,6 @@ from .program import CHECKS, FOLDS, Program, Variable, helpers_used, operation
 from .rendering import fill
 from .self_test import needs_subnormals, self_test_cases
 from .sharing import share_tests
-from .stretches import Stretches
 from .tuning import Tuning
 
 

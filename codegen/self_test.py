@@ -4,6 +4,8 @@ import numpy as np
 
 from ..rulelang.layout import checked_spans
 from ..runtime import Model
+from ..runtime.samples import landmarks, random_rows
+from ..runtime.stretches import Stretches
 from .program import (
     COMPARISONS,
     Constant,
@@ -15,8 +17,6 @@ from .program import (
     expressions,
     nodes,
 )
-from .samples import landmarks, random_rows
-from .stretches import Stretches
 
 _MOST_READINGS = 1 << 22
 

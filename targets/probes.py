@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..codegen.stretches import Stretches
 from ..rulelang import RuleSet
 from ..rulelang.analysis import names_in, single_tests
 from ..rulelang.model import Comparison, Condition, Is, IsMissing, Let
 from ..rulelang.printer import format_condition
 from ..runtime.algebra import Choosing, OnColumns
 from ..runtime.evaluator import Evaluator, Function, Values
+from ..runtime.stretches import Stretches
 
 # What forcing a condition changes. The batch call gives only verdicts, so those count for more.
 CHANGES_RESULT, CHANGES_VERDICT = 1, 2

@@ -4,15 +4,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..codegen.samples import random_rows, with_neighbours
-from ..codegen.stretches import Stretches
+from ..review.boundaries import straddle
 from ..rulelang import RuleSet
 from ..rulelang.layout import checked_spans
 from ..rulelang.model import Input
 from ..runtime import Model, Results
 from ..runtime.blocks import blocks
 from ..runtime.evaluator import input_range
-from .boundaries import straddle
+from ..runtime.samples import random_rows, with_neighbours
+from ..runtime.stretches import Stretches
 from .lines import single_line_rows
 from .witnesses import Witnesses, find_witnesses
 

@@ -16,11 +16,11 @@ from typing import Any
 import numpy as np
 import z3
 
-from ..codegen.stretches import Stretches
 from ..rulelang import RuleSet
 from ..rulelang.formulas import ONE_ARGUMENT
 from ..rulelang.model import Precision
 from ..rulelang.numbers import round_to
+from ..runtime.stretches import Stretches
 from .probes import CHANGES_VERDICT, ForcingEvaluator, probes_of
 
 _MILLISECONDS_PER_QUESTION = 1000

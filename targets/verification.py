@@ -59,6 +59,7 @@ def verify(
     check_hashes: bool = True,
     target: str | Profile = "host",
     budgets: Mapping[str, int] | None = None,
+    prove_within: float | None = None,
 ) -> Verification:
     """Run the artifacts in `folder` on `data`, a table as for `predict`, and on built rows.
 

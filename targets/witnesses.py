@@ -6,13 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..codegen.stretches import Stretches
+from ..review.boundaries import straddle
 from ..rulelang import RuleSet
 from ..rulelang.analysis import names_in
 from ..rulelang.layout import lines_read, source_spans
 from ..rulelang.model import Comparison, Is
 from ..runtime import Model
-from .boundaries import straddle
+from ..runtime.stretches import Stretches
 from .probes import CHANGES_RESULT, CHANGES_VERDICT, Effects, Probe, probes_of
 
 BELOW, AT, ABOVE, MISSING = SIDES = range(4)

@@ -10,9 +10,10 @@ MAY_IMPORT = {
     "runtime": {"rulelang"},
     "trainer": {"rulelang", "runtime"},
     "codegen": {"rulelang", "runtime"},
-    "targets": {"rulelang", "runtime", "codegen"},
-    "workflows": {"rulelang", "runtime", "trainer", "codegen", "targets"},
-    "cli": {"rulelang", "runtime", "trainer", "codegen", "targets", "workflows"},
+    "review": {"rulelang", "runtime"},
+    "targets": {"rulelang", "runtime", "review", "codegen"},
+    "workflows": {"rulelang", "runtime", "review", "trainer", "codegen", "targets"},
+    "cli": {"rulelang", "runtime", "review", "trainer", "codegen", "targets", "workflows"},
 }
 
 

@@ -9,9 +9,9 @@ from hypothesis import given
 from strategies import rule_sets, seeded
 from support import ROOT, case, rules_from
 
-from rulestand.codegen.samples import random_rows
 from rulestand.rulelang import parse
 from rulestand.runtime import DataError, Model
+from rulestand.runtime.samples import random_rows
 
 PART = {"torque": 50, "speed": 1000, "grade": "low", "humidity": None, "ambient": 20}
 

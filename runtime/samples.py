@@ -7,7 +7,7 @@ import numpy as np
 from ..rulelang import RuleSet
 from ..rulelang.analysis import walk
 from ..rulelang.model import Band, Comparison, Element, Input, Previous
-from ..runtime.evaluator import input_range
+from .evaluator import input_range
 from .stretches import Stretches
 
 

@@ -1,0 +1,5 @@
+from argparse import Namespace
+
+
+def explain(arguments: Namespace) -> int:
+    raise NotImplementedError

@@ -1,0 +1,5 @@
+from argparse import Namespace
+
+
+def fmt(arguments: Namespace) -> int:
+    raise NotImplementedError

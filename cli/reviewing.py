@@ -1,0 +1,9 @@
+from argparse import Namespace
+
+
+def lint(arguments: Namespace) -> int:
+    raise NotImplementedError
+
+
+def diff(arguments: Namespace) -> int:
+    raise NotImplementedError

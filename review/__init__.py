@@ -1,0 +1,1 @@
+"""Questions about rule files that a solver answers."""

@@ -54,7 +54,7 @@ class _WholeWords(PostLex):
 
 
 @cache
-def _parser() -> Lark:
+def statement_parser() -> Lark:
     # Building the tables takes half as long as importing NumPy. They are kept beside the bytecode,
     # which is already trusted, and not in the shared temporary folder that lark would use.
     tables = cache_from_source(__file__) + ".lark"
@@ -64,16 +64,18 @@ def _parser() -> Lark:
 
 
 def _parse_statement(text: str, base: int) -> Tree:
-    session = _parser().parse_interactive(text)
+    session = statement_parser().parse_interactive(text)
     try:
         return session.resume_parse()
     except UnexpectedInput as error:
         ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
         offset = len(text) if ended else error.pos_in_stream or 0
         # The failed parse may have reduced past choices that were open, so replay up to here.
-        session = _parser().parse_interactive(text[:offset])
+        session = statement_parser().parse_interactive(text[:offset])
         session.exhaust_lexer()
-        raise Mistake(describe(_parser(), session.accepts(), text, offset), base + offset) from None
+        raise Mistake(
+            describe(statement_parser(), session.accepts(), text, offset), base + offset
+        ) from None
 
 
 def _assemble(text: str) -> RuleSet:

@@ -61,6 +61,10 @@ def split_statements(text: str) -> Iterator[Statement]:
     yield Statement(len(text), len(text), waiting, None)
 
 
+def comment_spans(text: str) -> list[tuple[int, int]]:
+    return [piece.span() for piece in _PIECE.finditer(text) if piece.lastgroup == "comment"]
+
+
 def _track_brackets(brackets: list[int], kind: str | None, offset: int) -> None:
     if kind == "open":
         brackets.append(offset)

@@ -9,7 +9,7 @@ arithmetic, but a solution is only a lead until the `definitions` are added too.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -41,7 +41,7 @@ class OnFloats:
         self.definitions: list[Truth] = []
         self.steps: dict[tuple[str, int, int], Step] = {}
         self.sums: dict[int, Whole] = {}
-        """The counts that something depends on."""
+        """The finished counts and totals."""
         self._premises: list[Truth] = [TRUE]
         self._family: dict[Precision, OnFloats] = {}
         self._set_precision(precision)
@@ -118,7 +118,10 @@ class OnFloats:
         if condition is TRUE or condition is FALSE or when_true is when_false:
             return when_false if condition is FALSE else when_true
         if isinstance(when_true, Whole):
-            return when_true.where(condition, when_false)
+            chosen = when_true.where(condition, when_false)
+            if not chosen.is_sum:
+                self.sums |= {id(whole): whole for whole in (when_true, when_false)}
+            return chosen
         one, other = self._as_tally(when_true), self._as_tally(when_false)
         if one is not None and other is not None:
             if one.is_nan is TRUE:
@@ -189,14 +192,20 @@ class OnFloats:
         shapes = left.shape, right.shape
         shape = hash((sign, frozenset(shapes) if sign in "+*" else shapes))
         result = self.unknown(frozenset([shape]))
-        definition = result.number == _EXACT[sign](z3.RNE(), left.number, right.number)
-        # Generated code tests for a whole number by adding this, which only the real sum shows.
-        is_rounding = sign in "+-" and right is self.real(WHOLE_FROM[self.precision])
-        (self.facts if is_rounding else self.definitions).append(definition)
+        self.definitions.append(result.number == _EXACT[sign](z3.RNE(), left.number, right.number))
+        if sign == "-" and right is self.real(WHOLE_FROM[self.precision]):
+            self.facts += self._rounding(left, right, result)
         self.bound(result, *self._bounds(sign, left, right))
         self.facts += _special_values(sign, left, right, result)
         self.facts.append(z3.Implies(negated(result.is_nan), _sign_of(sign, left, right, result)))
         return Step(sign, left, right, result)
+
+    def _rounding(self, total: Float, shift: Float, result: Float) -> Iterator[Truth]:
+        """Generated code tests for a whole number with `x + shift - shift == x`."""
+        for sign, x, added, summed in self.steps.values():
+            if sign == "+" and added is shift and summed is total:
+                is_small = all_of([x >= self.real(0), x < shift])
+                yield z3.Implies(is_small, (result == x) == self.is_whole(x))
 
     @np.errstate(all="ignore")
     def _bounds(self, sign: str, left: Float, right: Float) -> tuple[float, float]:

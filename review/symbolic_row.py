@@ -28,6 +28,13 @@ class Lines(NamedTuple):
     def fold(self, function: str) -> Float:
         return self.row.fold(function, self.positions)
 
+    def extreme_unless_nan(self, function: str) -> Float:
+        """For code that may make anything of a NaN, and give either zero."""
+        exact = self.fold(function)
+        result = self.row.algebra.unknown(exact.shape)
+        self.row.algebra.facts.append(any_of([exact.is_nan, result == exact]))
+        return result
+
     def are_within(self, low: Float, high: Float) -> Truth:
         return all_of([self.fold("min") >= low, self.fold("max") <= high])
 

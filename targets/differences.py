@@ -11,7 +11,6 @@ from ..rulelang import UNDECIDED, RuleSet
 from ..rulelang.layout import checked_spans
 from ..runtime import Results
 from .probes import same_bits
-from .rows import Rows
 from .running import Calls, NotRun
 
 _MOST_SHOWN = 12
@@ -30,18 +29,22 @@ class Difference:
     """Its number among the user's rows, from 1, if it is one of them."""
     differing_rows: int
 
-    def __str__(self) -> str:
+    @property
+    def example(self) -> str:
         readings = ", ".join(f"{name} = {value}" for name, value in self.inputs.items())
         place = f"data row {self.data_row}: " if self.data_row else ""
+        return f"gives {self.field} {self.got}, not {self.expected}, for {place}{readings}"
+
+    def __str__(self) -> str:
         return (
-            f"{self.call} differs on {self.differing_rows:,} of the rows; first it gives "
-            f"{self.field} {self.got}, not {self.expected}, for {place}{readings}"
+            f"{self.call} differs on {self.differing_rows:,} of the rows; first it {self.example}"
         )
 
 
 def first_difference(
-    rules: RuleSet, rows: Rows, reference: Results, calls: Calls
+    rules: RuleSet, rows: np.ndarray, reference: Results, calls: Calls, from_data: int = 0
 ) -> Difference | None:
+    """The last `from_data` rows are the user's."""
     expected = reference._asdict() | {"output": reference.scores[:, :1].ravel()}
     for call, fields in calls.items():
         for field, got in fields.items():
@@ -55,13 +58,13 @@ def first_difference(
             wrong = np.flatnonzero(~same_bits(got, wanted).reshape(len(got), -1).all(axis=1))
             if len(wrong):
                 row = int(wrong[0])
-                data_row = row - (len(rows.readings) - rows.from_data) + 1
+                data_row = row - (len(rows) - from_data) + 1
                 return Difference(
                     call,
                     field,
                     _describe(rules, field, wanted[row]),
                     _describe(rules, field, got[row]),
-                    _describe_inputs(rules, rows.readings[row]),
+                    _describe_inputs(rules, rows[row]),
                     data_row if data_row > 0 else None,
                     len(wrong),
                 )

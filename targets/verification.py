@@ -66,6 +66,7 @@ def verify(
     The C runs on `target`, a profile or its name or file. `compiler` is a C compiler's command with
     any flags, and `budgets` limits figures of the footprint by name. Without `check_hashes`, only
     what the artifacts do counts, not whether they are the files generated from these rules.
+    With `prove_within`, the C and the graph must also be proved, in that many seconds each.
     """
     folder = Path(folder)
     profile = target if isinstance(target, Profile) else load_profile(target)
@@ -75,7 +76,8 @@ def verify(
         raise RulestandError(f"{folder}: no such folder; make it with 'rulestand compile'")
     model = Model(rules)
     rows = verification_rows(model, data)
-    checker = Checker(rules, rows, model.evaluate(rows.readings), profile, compiler, budgets or {})
+    reference = model.evaluate(rows.readings)
+    checker = Checker(rules, rows, reference, profile, compiler, budgets or {}, prove_within)
     listed, problems = _read_manifest(rules, folder)
     problems = problems if check_hashes else []
     checks = []
@@ -92,6 +94,8 @@ def verify(
         checks.append(checker.check(artifact, files, stale))
     if not checks:
         problems.append(f"{folder} holds no artifact of the model {rules.name}; {ADVICE}")
+    elif prove_within is not None and all(check.artifact == "python" for check in checks):
+        problems.append(f"{folder} holds no C and no ONNX, so nothing can be proved; {ADVICE}")
     unreached = [str(probe) for probe in rows.witnesses.unreached]
     counts = len(rows.readings), rows.from_data, rows.witnesses.total
     return Verification(

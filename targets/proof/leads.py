@@ -1,0 +1,60 @@
+"""Turn the solver's solution into real rows.
+
+The solver sets a `let` to any value that it likes. Real rows are sought by moving one of the
+readings behind that `let` until it has the value.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ...review.boundaries import straddle
+from ...review.deadline import Deadline
+from ...rulelang import RuleSet
+from ...rulelang.layout import source_spans
+from ...rulelang.model import Let
+from ...runtime.algebra import OnColumns
+from ...runtime.evaluator import input_range
+from ...runtime.samples import random_rows
+from ...runtime.stretches import Stretches
+from ..probes import ForcingEvaluator
+
+_TRIES, _MOST_READINGS = 256, 2_000_000
+
+
+@np.errstate(all="ignore")
+def rows_near(
+    rules: RuleSet, lead: np.ndarray, wanted: Sequence[float], deadline: Deadline
+) -> np.ndarray:
+    """`wanted` has the solver's value for each input and `let`."""
+    return np.concatenate([lead[None], *_aimed(rules, lead, wanted, deadline)])
+
+
+def _aimed(
+    rules: RuleSet, lead: np.ndarray, wanted: Sequence[float], deadline: Deadline
+) -> Iterator[np.ndarray]:
+    stretches, random = Stretches(rules), np.random.default_rng(0)
+    evaluator = ForcingEvaluator(rules, OnColumns(rules.precision))
+    tries = int(np.clip(_MOST_READINGS // (rules.width * max(len(rules.lets), 1)), 4, _TRIES))
+    ends = np.array([input_range(rules, item) for item in stretches.inputs], rules.precision)
+    each, so_far = np.arange(tries), lead[stretches.starts][None].repeat(tries, axis=0)
+    for slot, spans in enumerate(source_spans(rules).values()):
+        sources = sorted({index for read in spans for index in stretches.within(read)})
+        if not (isinstance(rules.values[slot], Let) and sources and np.isfinite(wanted[slot])):
+            continue
+
+        def side(rows: np.ndarray, slot: int = slot) -> np.ndarray:
+            deadline.check()
+            values = evaluator.some_values(stretches.readings(rows.T), [slot])
+            return np.broadcast_to(values[slot] < wanted[slot], tries)
+
+        # A step of one reading often skips the value, so the others take many places too.
+        rows, drawn = so_far.copy(), random_rows(rules, 2 * tries, random)
+        redrawn = random.random((tries, len(sources))) < random.choice([0, 0.3, 1], (tries, 1))
+        rows[:, sources] = np.where(redrawn, drawn[:tries, sources], rows[:, sources])
+        moved = random.choice(sources, tries)
+        far = np.where(each % 2, drawn[tries + each, moved], ends[moved, each // 2 % 2])
+        before, after = straddle(rows, moved, far, side)
+        crossed = side(before) != side(after)
+        so_far = np.where(crossed[:, None], np.where(side(before)[:, None], after, before), so_far)
+        yield stretches.spread(np.concatenate([before, after, so_far]))

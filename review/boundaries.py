@@ -26,6 +26,22 @@ def straddle(
     return rows, after
 
 
+def crossings(
+    pool: np.ndarray,
+    most: int,
+    random: np.random.Generator,
+    key: Callable[[np.ndarray], np.ndarray],
+) -> tuple[np.ndarray, np.ndarray]:
+    """Adjacent rows between which `key` changes, made from those of a pool."""
+    rows = pool[random.integers(len(pool), size=16 * most)]
+    moved = random.integers(pool.shape[1], size=len(rows))
+    far = pool[random.integers(len(pool), size=len(rows)), moved]
+    ends = rows.copy()
+    ends[np.arange(len(rows)), moved] = far
+    crossing = np.flatnonzero(key(rows) != key(ends))[:most]
+    return straddle(rows[crossing], moved[crossing], far[crossing], key)
+
+
 def _ordinals(values: np.ndarray) -> np.ndarray:
     """Integers in the order of the floats, adjacent where those are."""
     magnitude = np.abs(values).view(f"i{values.itemsize}")

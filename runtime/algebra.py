@@ -31,6 +31,10 @@ class OnColumns:
     def real(self, value: float) -> Any:
         return self._real_type(value)
 
+    def convert(self, values: Any) -> Any:
+        """Rounded to this precision."""
+        return values.astype(self._real_type, copy=False)
+
     def whole(self, value: int) -> Any:
         return np.int32(value)
 

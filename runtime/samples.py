@@ -17,6 +17,15 @@ def with_neighbours(values: np.ndarray) -> np.ndarray:
         return np.concatenate([values, np.nextafter(values, -np.inf), np.nextafter(values, np.inf)])
 
 
+def hostile_values(rules: RuleSet, item: Input) -> np.ndarray:
+    """Readings at and beyond the ends of what is sound."""
+    limits = np.finfo(rules.precision)
+    edges = np.array([*input_range(rules, item), item.default_reading or 0], rules.precision)
+    others = [np.nan, -np.nan, np.inf, -np.inf, limits.max, limits.min, limits.tiny, 0, -0.0, -1]
+    others += [0.5, 1, len(item.categories)]
+    return np.concatenate([with_neighbours(edges), np.array(others, rules.precision)])
+
+
 def landmarks(rules: RuleSet) -> dict[str, list[float]]:
     """The numbers that each value is compared with, and the corners of its terms."""
     marks: dict[str, list[float]] = defaultdict(list)
@@ -36,12 +45,17 @@ def landmarks(rules: RuleSet) -> dict[str, list[float]]:
     return marks
 
 
-def random_rows(rules: RuleSet, count: int, random: np.random.Generator) -> np.ndarray:
+def random_rows(
+    rules: RuleSet,
+    count: int,
+    random: np.random.Generator,
+    marks: dict[str, list[float]] | None = None,
+) -> np.ndarray:
     """Readings that are no fault by themselves: on, beside, between and far from the landmarks.
 
-    A row has one for each of the `Stretches`.
+    A row has one for each of the `Stretches`. `marks` stand in for the rules' own landmarks.
     """
-    marks = landmarks(rules)
+    marks = landmarks(rules) if marks is None else marks
     columns = [
         _readings(rules, item, marks[item.name], count, random) for item in Stretches(rules).inputs
     ]

@@ -4,14 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..review.boundaries import straddle
+from ..review.boundaries import crossings
 from ..rulelang import RuleSet
 from ..rulelang.layout import checked_spans
 from ..rulelang.model import Input
 from ..runtime import Model, Results
 from ..runtime.blocks import blocks
-from ..runtime.evaluator import input_range
-from ..runtime.samples import random_rows, with_neighbours
+from ..runtime.samples import hostile_values, random_rows
 from ..runtime.stretches import Stretches
 from .lines import single_line_rows
 from .witnesses import Witnesses, find_witnesses
@@ -67,18 +66,10 @@ def _sound_rows(results: Results, pool: np.ndarray) -> np.ndarray:
     return pool[np.concatenate([distinct, decided, sound, [0]])[:_ROWS_PER_FAULT]]
 
 
-def _hostile_values(rules: RuleSet, item: Input) -> np.ndarray:
-    limits = np.finfo(rules.precision)
-    edges = np.array([*input_range(rules, item), item.default_reading or 0], rules.precision)
-    others = [np.nan, -np.nan, np.inf, -np.inf, limits.max, limits.min, limits.tiny, 0, -0.0, -1]
-    others += [0.5, 1, len(item.categories)]
-    return np.concatenate([with_neighbours(edges), np.array(others, rules.precision)])
-
-
 def _faulty_rows(
     rules: RuleSet, stretches: Stretches, item: Input, bases: np.ndarray
 ) -> np.ndarray:
-    values, in_use = _hostile_values(rules, item), checked_spans(rules).get(item.name)
+    values, in_use = hostile_values(rules, item), checked_spans(rules).get(item.name)
     index = stretches.within(in_use[0] if in_use else rules.span_of(item))[0]
     rows = bases.repeat(len(values), axis=0)
     rows[:, index] = np.tile(values, len(bases))
@@ -92,7 +83,7 @@ def _extreme_rows(
     rows = chance[: len(chance) // 2].copy()
     for item, column in zip(stretches.inputs, rows.T, strict=True):
         hit = random.random(len(rows)) < min(0.5, 2 / len(stretches.inputs))
-        column[hit] = random.choice(_hostile_values(rules, item), hit.sum())
+        column[hit] = random.choice(hostile_values(rules, item), hit.sum())
     return rows
 
 
@@ -100,14 +91,8 @@ def _verdict_boundaries(
     model: Model, stretches: Stretches, pool: np.ndarray, most: int, random: np.random.Generator
 ) -> tuple[np.ndarray, np.ndarray]:
     """Adjacent rows with different verdicts, where one wrong rounding changes the verdict."""
-    rows = pool[random.integers(len(pool), size=16 * most)]
-    moved = random.integers(pool.shape[1], size=len(rows))
-    far = pool[random.integers(len(pool), size=len(rows)), moved]
-    ends = rows.copy()
-    ends[np.arange(len(rows)), moved] = far
 
     def verdicts(table: np.ndarray) -> np.ndarray:
         return model.evaluate(stretches.spread(table)).verdict
 
-    crossing = np.flatnonzero(verdicts(rows) != verdicts(ends))[:most]
-    return straddle(rows[crossing], moved[crossing], far[crossing], verdicts)
+    return crossings(pool, most, random, verdicts)

@@ -1,0 +1,84 @@
+"""Lint of fuzzy terms: those that never hold, and the gaps between them."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ..rulelang.analysis import single_tests
+from ..rulelang.formulas import SHAPES
+from ..rulelang.model import Chain, Comparison, Is, Term
+from ..rulelang.numbers import format_number
+from ..rulelang.printer import anchor_of, format_condition
+from .findings import Finding, Inspection
+from .lint_conditions import all_hold
+from .questions import question
+from .views import View, term_of
+
+
+class _Edge(NamedTuple):
+    at: float
+    is_step: bool
+    """A flank of no width, so that the term holds on the edge itself."""
+
+
+def check_terms(inspection: Inspection) -> dict[Term, Finding]:
+    """Gives the terms that never hold."""
+    rules, dead = inspection.rules, {}
+    used = {term_of(rules, test) for rule in rules.rules for test in single_tests(rule.condition)}
+    valid = {item.name: item.valid for item in rules.inputs if item.valid}
+    for term in rules.terms:
+        test, anchor = Is(term.subject, (term.label,)), anchor_of(term)
+        text = f"the term '{format_condition(test)}'"
+        if term not in used:
+            inspection.report("unused", test, anchor, f"no rule reads {text}", is_note=True)
+        elif inspection.ask(question(all_hold, (test,)), test, f"{text} can hold").is_impossible:
+            ends = " to ".join(map(format_number, valid.get(term.subject, ())))
+            reason = f", since {term.subject} is valid from {ends}" if ends else ""
+            kind = "limit" if ends else "constant"
+            dead[term] = inspection.report(kind, test, anchor, f"{text} never holds{reason}")
+    if rules.policy == "strongest":
+        for subject in dict.fromkeys(term.subject for term in rules.terms):
+            own = [term for term in rules.terms if term.subject == subject and term not in dead]
+            for below, above, gap in _gaps(own):
+                _check_gap(inspection, below, above, gap)
+    return dead
+
+
+def _falls_through(view: View, gap: Chain) -> Any:
+    return all_hold(view, [gap]) & view.no_rule_fires
+
+
+def _check_gap(inspection: Inspection, below: Term, above: Term, gap: Chain) -> None:
+    """A gap does no harm where a rule on other values always steps in."""
+    asked, place = question(_falls_through, gap), Is(above.subject, (above.label,))
+    low, high = gap.links[0].left, gap.links[1].right
+    where = format_condition(Comparison(above.subject, "==", low) if low == high else gap)
+    between = f"between the terms {below.label} and {above.label}"
+    doubt = f"a part can fall {between} of {above.subject}"
+    if inspection.ask(asked, place, doubt, [gap]).exists:
+        outcome = inspection.rules.otherwise or "undecided"
+        message = f"no term covers '{where}', {between}; a part there may fire no rule and be"
+        example = inspection.search.example(asked)
+        inspection.report("gap", place, anchor_of(above), f"{message} {outcome}", example)
+
+
+def _gaps(terms: Sequence[Term]) -> Iterator[tuple[Term, Term, Chain]]:
+    """Each stretch that no term of one value covers, with the terms on either side."""
+    ordered = sorted(terms, key=lambda term: (_start(term).at, not _start(term).is_step))
+    for count, above in enumerate(ordered[1:], 1):
+        below = max(ordered[:count], key=_end)
+        low, high = _end(below), _start(above)
+        if low.at < high.at or (low.at == high.at and not (low.is_step or high.is_step)):
+            lower = Comparison(low.at, "<" if low.is_step else "<=", above.subject)
+            upper = Comparison(above.subject, "<" if high.is_step else "<=", high.at)
+            yield below, above, Chain((lower, upper))
+
+
+def _start(term: Term) -> _Edge:
+    flank = term.corners[SHAPES[term.shape][0]]
+    return _Edge(flank[0], flank[0] == flank[1]) if flank else _Edge(-math.inf, True)
+
+
+def _end(term: Term) -> _Edge:
+    flank = term.corners[SHAPES[term.shape][1]]
+    return _Edge(flank[1], flank[0] == flank[1]) if flank else _Edge(math.inf, True)

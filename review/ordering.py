@@ -1,0 +1,56 @@
+"""Rounding keeps order: facts that tie two results of the same operation together.
+
+They settle that a raised limit, bias or certainty moves verdicts one way only, for which the exact
+definitions are too slow.
+"""
+
+from collections.abc import Iterable, Iterator
+from itertools import permutations
+
+import z3
+
+from .deadline import Deadline
+from .floats import Step
+from .symbols import Float
+from .wholes import Truth, all_of, negated
+
+
+def order_facts(steps: Iterable[Step], deadline: Deadline) -> Iterator[Truth]:
+    for one, other in permutations(map(_constant_last, steps), 2):
+        deadline.check()
+        if one.sign == other.sign and one.result.algebra is other.result.algebra:
+            for premise in _premises(one, other):
+                yield z3.Implies(premise, negated(one.result > other.result))
+
+
+def _constant_last(step: Step) -> Step:
+    is_turned = step.sign in "+*" and step.left.constant is not None
+    return step._replace(left=step.right, right=step.left) if is_turned else step
+
+
+def _premises(one: Step, other: Step) -> Iterator[Truth]:
+    """Each puts the exact result of `one` at or below that of `other`, unless either is NaN."""
+    zero = one.result.algebra.real(0)
+    shares_right = _are_same(one.right, other.right)
+    shares_one = shares_right or _are_same(one.left, other.left)
+    rises, falls = one.left <= other.left, one.left >= other.left
+    if one.sign == "+" and shares_one:
+        yield all_of([rises, one.right <= other.right])
+    if one.sign == "-" and shares_one:
+        yield all_of([rises, one.right >= other.right])
+    if one.sign in "*/" and shares_right:
+        yield all_of([rises, one.right > zero])
+        yield all_of([falls, one.right < zero])
+    elif one.sign == "/" and shares_one:
+        yield all_of([zero <= one.left, zero < other.right, one.right >= other.right])
+    elif one.sign == "*" and (shares_one or _are_strengths(one, other)):
+        yield all_of([zero <= one.left, rises, zero <= one.right, one.right <= other.right])
+
+
+def _are_same(one: Float, other: Float) -> bool:
+    return one.bits.eq(other.bits)
+
+
+def _are_strengths(*steps: Step) -> bool:
+    """Whether each could be a degree times a certainty."""
+    return all(step.right.constant is not None and 0 < step.right.constant <= 1 for step in steps)

@@ -1,0 +1,140 @@
+"""Ask questions of z3: on floats for a proof, and on the reals for a better lead."""
+
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import z3
+
+from ..rulelang.analysis import names_in
+from ..runtime.evaluator import Function
+from .deadline import Deadline
+from .floats import OnFloats
+from .ordering import order_facts
+from .parts import Parts, Readings
+from .questions import Question
+from .reals import WITH_RAMPS, OnSymbols, Symbol
+from .symbolic_row import Lines, SymbolicRow
+from .symbols import Float
+from .views import Judge, View
+from .wholes import Truth
+
+_LONGEST_MILLISECONDS = 2**31
+
+
+class Unfinished(Exception):
+    """The solver needs more time than it was given."""
+
+
+class Solvers:
+    """Each way of asking gives a lead, or None if there is no solution."""
+
+    def __init__(self, parts: Parts, deadline: Deadline) -> None:
+        self._parts, self._deadline = parts, deadline
+        self.floats = _OnFloats(parts.layout.precision)
+        self._order_facts: tuple[int, list[Truth]] = 0, []
+
+    def with_facts(self, question: Question, seconds: float) -> np.ndarray | None:
+        return self._on_floats(question, seconds, list)
+
+    def with_order(self, question: Question, seconds: float) -> np.ndarray | None:
+        return self._on_floats(question, seconds, self._order)
+
+    def with_definitions(self, question: Question, seconds: float) -> np.ndarray | None:
+        return self._on_floats(question, seconds, lambda: self.floats.definitions)
+
+    def on_reals(self, question: Question, seconds: float) -> np.ndarray | None:
+        symbols, views = self._real_views
+        model = self._solve([question.on(views)], seconds)
+        if model is None:
+            return None
+        return np.array([s.value_in(model) for s in symbols], self._parts.layout.precision)
+
+    def _on_floats(
+        self, question: Question, seconds: float, more: Callable[[], list[Truth]]
+    ) -> np.ndarray | None:
+        row, views = self._float_views
+        # The facts come second, since building the formula adds to them.
+        model = self._solve([question.on(views), *self.floats.facts, *more()], seconds)
+        return None if model is None else row.example(model)[self._parts.stretches.starts]
+
+    def _order(self) -> list[Truth]:
+        steps = self.floats.steps.values()
+        if self._order_facts[0] != len(steps):
+            self._order_facts = len(steps), list(order_facts(steps, self._deadline))
+        return self._order_facts[1]
+
+    def _solve(self, truths: Iterable[Truth], seconds: float) -> z3.ModelRef | None:
+        solver = z3.Solver()
+        for truth in truths:
+            self._deadline.check()
+            solver.add(truth)
+        milliseconds = 1000 * min(seconds, self._deadline.left)
+        solver.set(timeout=int(np.clip(milliseconds, 1, _LONGEST_MILLISECONDS)))
+        answer = solver.check()
+        if answer != z3.unknown:
+            return solver.model() if answer == z3.sat else None
+        # While it works, z3 takes Ctrl-C for itself.
+        raise KeyboardInterrupt if "keyboard" in solver.reason_unknown() else Unfinished
+
+    @cached_property
+    def _float_views(self) -> tuple[SymbolicRow, list[View]]:
+        row = SymbolicRow(self.floats, self._parts.layout)
+        return row, self._views(_JudgeOnSymbols, row, self.floats.at)
+
+    @cached_property
+    def _real_views(self) -> tuple[list[Symbol], list[View]]:
+        stretches = self._parts.stretches
+        symbols = [
+            Symbol(z3.FreshReal(), z3.FreshBool() if item.optional else None)
+            for item in stretches.inputs
+        ]
+        row = stretches.readings(np.array(symbols, object))
+        return symbols, self._views(_JudgeOnReals, row, OnSymbols)
+
+    def _views(self, kind: type[Judge], row: Any, algebra_at: Callable[[Any], Any]) -> list[View]:
+        parts, shared = self._parts, algebra_at(self._parts.layout.precision)
+        judges = [kind(rules, algebra_at(rules.precision), self._deadline) for rules in parts.files]
+        return [
+            View(judge, Readings(parts, file, row, shared, judge.algebra))
+            for file, judge in enumerate(judges)
+        ]
+
+
+class _JudgeOnSymbols(Judge):
+    def known(self, node: Any) -> Function:
+        """Only a row at fault lacks any other value, and its rules do not count.
+
+        Saying so turns a fuzzy rule's share of known weights into the constant 1.
+        """
+        if self.may_lack.intersection(names_in(node)):
+            return super().known(node)
+        return lambda _: self.one > self.zero
+
+
+class _JudgeOnReals(_JudgeOnSymbols):
+    functions = WITH_RAMPS
+
+
+class _OnFloats(OnFloats):
+    def compute(self, sign: str, left: Float, right: Float) -> Float:
+        is_neutral = sign in "*/" and right.constant == 1
+        return left if is_neutral else super().compute(sign, left, right)
+
+    def convert(self, value: Any) -> Any:
+        if not isinstance(value, Lines):
+            return super().convert(value)
+        return value if value.row.algebra is self else _RoundedLines(self, value)
+
+
+class _RoundedLines:
+    """A slice of the shared row, for a file of less precision."""
+
+    def __init__(self, algebra: OnFloats, lines: Lines) -> None:
+        self._algebra, self._lines = algebra, lines
+
+    def fold(self, function: str) -> Float:
+        if function == "sum":
+            return self._algebra.unknown()
+        return self._algebra.convert(self._lines.fold(function))

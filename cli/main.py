@@ -26,6 +26,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _run(arguments: Namespace) -> int:
     from ..rulelang import RulestandError
     from .commands import COMMANDS
+    from .printing import complain
 
     try:
         if getattr(arguments, "data", None):
@@ -36,7 +37,7 @@ def _run(arguments: Namespace) -> int:
         sys.stdout.flush()
         return status
     except RulestandError as error:
-        print(error, file=sys.stderr)
+        complain(str(error))
     except ModuleNotFoundError as error:
         message = f"'rulestand {arguments.command}' needs the package {error.name}"
         print(f"{message}; install rulestand again without --no-deps", file=sys.stderr)
@@ -48,5 +49,5 @@ def _run(arguments: Namespace) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except OSError as error:
-        print(f"{error.filename or 'rulestand'}: {error.strerror or error}", file=sys.stderr)
+        complain(f"{error.filename or 'rulestand'}: {error.strerror or error}")
     return BAD_INPUT

@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..rulelang import count_conditions
 from ..rulelang.printer import format_label
+from ..rulelang.visible import visible
+from .printing import rule_text
 
 if TYPE_CHECKING:
     from ..targets import Footprint, Verification
@@ -22,7 +24,6 @@ def training(result: "Training") -> str:
     rules, notes = result.learned.rules, result.learned.notes
     size = _count(count_conditions(rules), "condition")
     lines = [
-        f"{rules}",
         f"{size}." if rules.output else f"{_count(len(rules.rules), 'rule')} with {size}.",
         "",
         *_tried(result.learned.curves.get("tried")),
@@ -44,7 +45,7 @@ def training(result: "Training") -> str:
             lines.append(_DEPENDENT.format("neighbouring" if figures["forward"] else "a group's"))
     else:
         lines.append(_NOT_MEASURED)
-    return _with_notes(lines, notes)
+    return f"{rule_text(str(rules))}\n{_with_notes(lines, notes)}"
 
 
 def _tried(entries: Sequence[dict[str, Any]] | None) -> list[str]:
@@ -112,7 +113,7 @@ def sample(facts: dict[str, Any]) -> str:
 
 
 def _with_notes(lines: Sequence[str], notes: Sequence[str]) -> str:
-    return "\n".join([*lines, "", *notes] if notes else lines)
+    return visible("\n".join([*lines, "", *notes] if notes else lines))
 
 
 def _kept_apart(column: str | None, groups: int | None) -> list[str]:

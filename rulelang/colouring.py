@@ -5,7 +5,6 @@ does not parse stays plain.
 """
 
 import html
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -13,24 +12,26 @@ from lark import Token, UnexpectedInput
 
 from .errors import Mistake
 from .parser import statement_parser
-from .statements import comment_spans, split_statements
+from .statements import comment_spans, plain_lines, split_statements
 from .visible import visible
 
-# For each role: a terminal's code, then the colours on a light and on a dark ground. The first stay
-# dark enough to print, and weight and slant tell the roles apart in grey.
+# For each role: a terminal's code, a colour that is dark enough to print, a tint for notebooks, and
+# the weight or slant that still tells it apart in grey.
 _LOOKS = {
-    "keyword": ("35", "#7b1fa2", "#d2a8ff", ""),
-    "name": ("1", "inherit", "inherit", ";font-weight:700"),
-    "verdict": ("1;33", "#8a3b00", "#ffa657", ";font-weight:700"),
-    "function": ("35", "#7b1fa2", "#d2a8ff", ""),
-    "number": ("36", "#0550ae", "#79c0ff", ""),
-    "text": ("32", "#116329", "#7ee787", ""),
-    "comment": ("2", "#57606a", "#9da7b1", ";font-style:italic"),
+    "keyword": ("35", "#7b1fa2", "#c050f0", ""),
+    "name": ("1", "inherit", "currentColor", ";font-weight:700"),
+    "verdict": ("1;33", "#8a3b00", "#e87400", ";font-weight:700"),
+    "function": ("35", "#7b1fa2", "#c050f0", ""),
+    "number": ("36", "#0550ae", "#1a85ff", ""),
+    "text": ("32", "#116329", "#1fa83f", ""),
+    "comment": ("2", "#57606a", "#808080", ";font-style:italic"),
 }
-STYLE = "".join(
-    f".rs-{role}{{color:{light}{more}}}\n" for role, (_, light, _, more) in _LOOKS.items()
+STYLE = "".join(f".rs-{role}{{color:{ink}{more}}}\n" for role, (_, ink, _, more) in _LOOKS.items())
+# No query tells every notebook's theme, but a tint mixed with the theme's own ink suits them all.
+_NOTEBOOK_STYLE = "".join(
+    f".rs-cell .rs-{role}{{color:color-mix(in srgb,{tint} 65%,currentColor){more}}}"
+    for role, (_, _, tint, more) in _LOOKS.items()
 )
-DARK_COLOURS = {role: dark for role, (_, _, dark, _) in _LOOKS.items()}
 
 _BEFORE_NAMES = {"model", "input", "let", "output", "rule"}
 _BEFORE_CHOICES = {"precision", "decide"}
@@ -43,8 +44,14 @@ def as_html(text: str) -> str:
     return "".join(f'<span class="rs-{role}">{p}</span>' if role else p for role, p in escaped)
 
 
+def as_notebook_cell(markup: str) -> str:
+    """Wraps what `as_html` gives, with colours for light and dark themes."""
+    layout = "white-space:pre;overflow-x:auto;line-height:1.4"
+    return f'<style>{_NOTEBOOK_STYLE}</style><pre class="rs-cell" style="{layout}">{markup}</pre>'
+
+
 def as_ansi(text: str) -> str:
-    """The same with a terminal's colours, which are then its only control sequences."""
+    """The text with a terminal's colours, which are then its only control sequences."""
     return "".join(
         f"\x1b[{_LOOKS[role][0]}m{piece}\x1b[0m" if role else piece for role, piece in _pieces(text)
     )
@@ -52,7 +59,7 @@ def as_ansi(text: str) -> str:
 
 def _pieces(text: str) -> Iterator[tuple[str | None, str]]:
     """All of the text, in order, each piece with its role if it has one."""
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    text = plain_lines(text)
     spans = [(start, end, "comment") for start, end in comment_spans(text)]
     with suppress(Mistake):
         for start, end, _, _ in split_statements(text):

@@ -278,6 +278,11 @@ class RuleSet:
 
         return format_rules(self)
 
+    def _repr_html_(self) -> str:
+        from .colouring import as_html, as_notebook_cell
+
+        return as_notebook_cell(as_html(str(self)))
+
 
 def join(operator: Literal["and", "or"], conditions: Iterable[Condition]) -> Condition:
     """Join conditions, without brackets that would change nothing."""

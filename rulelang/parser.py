@@ -1,7 +1,6 @@
 """Read rule text into a checked `RuleSet`."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -16,7 +15,7 @@ from .checker import check
 from .errors import Mistake, RuleFileError, RulestandError, listing, suggest
 from .model import FORMAT_VERSION, Comment, Input, Let, Rule, RuleSet, Term
 from .printer import anchor_of
-from .statements import split_statements
+from .statements import keyword_of, plain_lines, split_statements
 from .syntax_errors import describe
 
 _CHOICES = {"precision": ("float32", "float64"), "decide": ("first", "score", "strongest")}
@@ -24,7 +23,7 @@ _CHOICES = {"precision": ("float32", "float64"), "decide": ("first", "score", "s
 
 def parse(text: str, path: str = "<rules>") -> RuleSet:
     """Parse and check rule text. A mistake raises `RuleFileError`."""
-    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+    text = plain_lines(text)
     try:
         rules = _assemble(text)
         check(rules)
@@ -34,14 +33,18 @@ def parse(text: str, path: str = "<rules>") -> RuleSet:
 
 
 def parse_file(path: str | os.PathLike[str]) -> RuleSet:
+    return parse(read_rule_text(path), os.fspath(path))
+
+
+def read_rule_text(path: str | os.PathLike[str]) -> str:
+    """With its own line endings and byte-order mark."""
     with open(path, "rb") as file:
         content = file.read()
     try:
-        text = content.decode()
+        return content.decode()
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
         raise RulestandError(f"{path}:{line}: this is not UTF-8 text; save it as UTF-8") from None
-    return parse(text, os.fspath(path))
 
 
 class _WholeWords(PostLex):
@@ -96,7 +99,7 @@ def _assemble(text: str) -> RuleSet:
                 items.append(content)
                 anchor = anchor_of(content)
             else:
-                anchor = re.split(r"\W", source, maxsplit=1)[0]
+                anchor = keyword_of(source)
                 _add_setting(settings, anchor, content, start)
         comments += [Comment(anchor, comment) for comment in above]
         comments += [Comment(anchor, behind, trailing=True)] if behind else []

@@ -42,7 +42,7 @@ _QUOTED_LABELS = {"missing", "not", *CONTINUATIONS}
 
 
 def format_rules(rules: RuleSet) -> str:
-    return _format_file(rules, _for_reading)
+    return _format_file(rules, for_reading)
 
 
 def format_meaning(rules: RuleSet) -> str:
@@ -53,8 +53,9 @@ def format_meaning(rules: RuleSet) -> str:
     return _format_file(replace(rules, comments=()), format_statement)
 
 
-def _format_file(rules: RuleSet, layout: Callable[[Statement], str]) -> str:
-    settings = {
+def format_settings(rules: RuleSet) -> dict[str, str | None]:
+    """What follows each keyword that a file has at most once."""
+    return {
         "rulestand": str(FORMAT_VERSION),
         "model": rules.name,
         "precision": rules.precision,
@@ -64,6 +65,10 @@ def _format_file(rules: RuleSet, layout: Callable[[Statement], str]) -> str:
         "start": _points(rules.start),
         "otherwise": rules.otherwise and format_label(rules.otherwise),
     }
+
+
+def _format_file(rules: RuleSet, layout: Callable[[Statement], str]) -> str:
+    settings = format_settings(rules)
     comments: dict[str, list[Comment]] = defaultdict(list)
     for comment in rules.comments:
         comments[comment.anchor].append(comment)
@@ -91,7 +96,7 @@ def _format_file(rules: RuleSet, layout: Callable[[Statement], str]) -> str:
     return "\n\n".join(filter(None, paragraphs)) + "\n"
 
 
-def _for_reading(item: Statement) -> str:
+def for_reading(item: Statement) -> str:
     """A long `let` goes on inside brackets: one condition of a count to a line, or a few terms."""
     line = format_statement(item)
     if not isinstance(item, Let) or len(line) <= LINE_WIDTH:

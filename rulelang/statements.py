@@ -26,6 +26,15 @@ class Statement(NamedTuple):
     comment_behind: str | None
 
 
+def plain_lines(text: str) -> str:
+    """Without a byte-order mark, and with "\\n" for every line ending."""
+    return re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff"))
+
+
+def keyword_of(statement: str) -> str:
+    return re.split(r"\W", statement, maxsplit=1)[0]
+
+
 def split_statements(text: str) -> Iterator[Statement]:
     start = end = 0
     above: list[str] = []

@@ -69,6 +69,9 @@ class Model:
     def __repr__(self) -> str:
         return f"<rulestand model {self.rules.name}>"
 
+    def _repr_html_(self) -> str:
+        return self.rules._repr_html_()
+
     @np.errstate(all="ignore")
     def predict(self, table: Any, state: History | None = None) -> np.ndarray:
         """Each row's verdict by name, or its output for a regression model.

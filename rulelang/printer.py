@@ -134,11 +134,14 @@ def format_statement(item: Statement) -> str:
             return _format_input(item)
         case Let(name, expression, is_output):
             return f"{'output' if is_output else 'let'} {name} = {format_expression(expression)}"
-        case Term(subject, label, shape, corners):
-            numbers = ", ".join(map(format_number, corners))
-            return f"term {subject} is {format_label(label)} = {shape}({numbers})"
+        case Term(subject, label):
+            return f"term {subject} is {format_label(label)} = {format_shape(item)}"
         case Rule():
             return _format_rule(item)
+
+
+def format_shape(term: Term) -> str:
+    return f"{term.shape}({', '.join(map(format_number, term.corners))})"
 
 
 def format_condition(condition: Condition) -> str:

@@ -2,29 +2,30 @@
 
 import math
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
+from copy import copy
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
 
-from ..rulelang import UNDECIDED, RuleSet, parse_file
-from ..rulelang.layout import checked_spans, position_name
-from ..rulelang.model import Input, Let
-from ..rulelang.numbers import format_number
+from ..rulelang import UNDECIDED, RuleSet, RulestandError, parse_file
+from ..rulelang.model import Input
 from ..rulelang.printer import format_statement
 from .algebra import OnColumns, OnScalars
 from .blocks import blocks, input_keys, run_key
 from .cells import read_category, read_number
 from .columns import DataError, as_data_errors
-from .evaluator import Evaluator, input_range
+from .evaluator import Evaluator
+from .faults import describe_fault
 from .history import History
-from .windows import read_window, window_cells, with_arrays
+from .windows import read_window, with_arrays
+
+if TYPE_CHECKING:
+    from .explaining import Explanation
 
 
-class Decision(NamedTuple):
-    """The result for one part."""
-
+class _Fields(NamedTuple):
     verdict: str | None
     """A verdict's name or "undecided"; None for a regression model."""
     rule: str | None
@@ -36,6 +37,29 @@ class Decision(NamedTuple):
     """Each verdict's total under `score`, or its strongest rule's strength under `strongest`."""
     output: float | None = None
     """A regression model's result; NaN on a fault or a missing operand."""
+
+
+class Decision(_Fields):
+    """The result for one part."""
+
+    # Kept beside the tuple, so that it unpacks, compares and pickles as its fields alone.
+    _origin = cast("tuple[Model, np.ndarray, list[Any]] | None", None)
+    __annotations__ = _Fields.__annotations__  # polars reads a row's types from them.
+
+    def __getstate__(self) -> None:
+        return None
+
+    def explain(self, columns: Collection[str] = ()) -> "Explanation":
+        """The rules, readings and margins behind it, and the smallest change that would alter it.
+
+        `columns` is a table's header, by which to name the elements of arrays.
+        """
+        from .explaining import explain
+
+        if self._origin is None:
+            raise RulestandError("a copy of a decision has no readings; call decide() again")
+        model, readings, cells = self._origin
+        return explain(self, model.rules, readings, cells, model._decide, columns)
 
 
 class Results(NamedTuple):
@@ -158,10 +182,10 @@ class Model:
         verdict, rule, fault = self._on_scalars.endings[ending]
         scores = [score.item() if fault < 0 else self._score_on_fault for score in scores]
         if fault >= 0:
-            why = _describe_fault(rules, rules.values[fault], cells, readings)
+            why = describe_fault(rules, rules.values[fault], cells, readings)
         else:
             why = self._describe_decision(rule)
-        return Decision(
+        decision = Decision(
             self._verdicts[verdict],
             str(rules.rules[rule].name) if rule >= 0 else None,
             str(rules.values[fault].name) if fault >= 0 else None,
@@ -169,6 +193,9 @@ class Model:
             {} if rules.output else dict(zip(map(str, rules.verdicts), scores, strict=False)),
             scores[0] if rules.output else None,
         )
+        # A caller may fill its arrays again, and only a fault's description needs the cells.
+        decision._origin = self, readings, list(map(copy, cells)) if fault >= 0 else []
+        return decision
 
     def _describe_decision(self, rule: int) -> str:
         if rule < 0:
@@ -202,27 +229,3 @@ def _reader(item: Input) -> Callable[[Any], Any]:
     if item.is_window:
         return read_several
     return partial(read_category, indices=indices) if indices else read_number
-
-
-def _describe_fault(rules: RuleSet, value: Input | Let, cells: list[Any], row: np.ndarray) -> str:
-    if isinstance(value, Let):
-        return f"a step in computing {value.name} is not finite"
-    name, cell, offset = value.name, cells[rules.inputs.index(value)], 0
-    if value.is_window:
-        low, high = np.array(input_range(rules, value), rules.precision)
-        checked = np.concatenate([np.array(span) for span in checked_spans(rules)[name]])
-        at = int(checked[np.argmin((row[checked] >= low) & (row[checked] <= high))])
-        name, offset = position_name(rules, at), at - rules.positions[name]
-        cell = window_cells(name, cell, value.length, value.history)[offset]
-    number = read_number(cell)
-    if math.isnan(number):
-        is_earlier = value.history and offset
-        return f"{name} is missing" + ": the history has not filled, or has a gap" * bool(
-            is_earlier
-        )
-    if value.categories:
-        return f"{name} is {str(cell)!r}, which is not a listed category"
-    if value.valid and math.isfinite(number):
-        low, high = map(format_number, value.valid)
-        return f"{name} is {format_number(number)}, outside its valid range {low} to {high}"
-    return f"{name} is {str(cell)!r}, which is not a finite number"

@@ -52,7 +52,7 @@ def explain_part(
         raise RulestandError(f"{message}; add {absent[0]}=VALUE, or a table")
     part = {item.column: _cell(item, cells.get(item.name, [None])) for item in rules.inputs}
     explanation = model.decide(part).explain(header)
-    return Explained(explanation, data and str(data), row and row.number, typed)
+    return Explained(explanation, str(data) if data else None, row and row.number, typed)
 
 
 def _cell(item: Input, cells: list[Any]) -> Any:

@@ -62,7 +62,7 @@ def scale_of(item: Input | None, reading: float) -> float:
 
 
 def find_levers(rules: RuleSet, row: np.ndarray) -> tuple[list[Lever], bool]:
-    """With wide shifts last, so that they lose ties; and whether the part has no other ways to differ."""
+    """Wide shifts come last, to lose ties. Also whether a part can differ only in these."""
     inputs = {item.name: item for item in rules.inputs}
     subjects: dict[range, str | Excerpt] = {
         rules.span_of(item)[:1]: item.name for item in rules.inputs if not item.length
@@ -70,11 +70,11 @@ def find_levers(rules: RuleSet, row: np.ndarray) -> tuple[list[Lever], bool]:
     subjects |= {span(rules, excerpt): excerpt for excerpt in excerpts(rules)}
     # Two inputs that read one column cannot move apart.
     readers = Counter(item.column for item in rules.inputs)
-    levers = [
-        _lever(rules, row, subject, item, positions)
-        for positions, subject in subjects.items()
-        if readers[(item := inputs[getattr(subject, "subject", subject)]).column] == 1
-    ]
+    levers = []
+    for positions, subject in subjects.items():
+        item = inputs[subject if isinstance(subject, str) else subject.subject]
+        if readers[item.column] == 1:
+            levers.append(_lever(rules, row, subject, item, positions))
     _Dependence(rules, levers).note()
     are_all = len(levers) == len(subjects) and not any(lever.is_shift for lever in levers)
     return sorted(levers, key=lambda lever: len(lever.positions)), are_all

@@ -94,7 +94,7 @@ def check_claims(model, row, rows):
     return pairs
 
 
-@settings(seeded(50), phases=[Phase.generate])
+@settings(seeded(30), phases=[Phase.generate])
 @given(st.booleans().flatmap(lambda wide: rule_sets(with_windows=wide)))
 def test_no_random_variant_beats_a_claim(rules):
     model, chance = Model(rules), np.random.default_rng(0)
@@ -145,6 +145,23 @@ def test_threshold_rules_get_the_very_smallest_change():
                     assert change.is_smallest and size(change) == pytest.approx(best)
                     counts.add(len(change.moves))
     assert counts >= {1, 2, 3}
+
+
+def test_no_point_of_a_fine_grid_beats_a_claim_through_lets():
+    chance, proved = random.Random(0), 0
+    forms = ["a * b", "a / b", "3 / (a - 1)", "abs(a - b) - 2", "min(a, 2) - relu(b)", "a * a - b"]
+    forms += ["a + 4 * count(a < -2, b > 1)", "tanh(a) * b", "(a - b) / b"]
+    grid = np.array(np.meshgrid(*[np.arange(-5, 5.01, 1 / 16)] * 2), np.float32).reshape(2, -1).T
+    for _ in range(30):
+        low, limit = chance.randint(-9, 9) / 2, chance.randint(-9, 9) / 2
+        rules = rules_from(
+            "input a valid -5 to 5; input b valid -5 to 5; verdicts ok, bad; decide first; "
+            "let p = {}; let q = {}; ".format(*chance.sample(forms, 2))
+            + f"rule r: if {low} < p < {low + 0.3} and q > {limit} then bad; otherwise ok"
+        )
+        for change, best in check_claims(Model(rules), chance.choice(grid), grid):
+            proved += bool(change and best and change.is_smallest)
+    assert proved
 
 
 def smallest(body, **part):

@@ -240,15 +240,30 @@ def verification(result: "Verification") -> str:
         lines.append("  The search for rows ran out of time, so some thresholds may be untested.")
     for check in result.artifacts:
         name = f"{_ARTIFACT_NAMES[check.artifact]:<6}"
-        if check.ok:
+        if check.agrees:
             lines.append(f"  {name}  agrees  ({', '.join(check.files)}; {check.ran_with})")
         for problem in filter(None, [*check.problems, check.difference]):
             lines.append(f"  {name}  FAILED  {problem}")
     lines += [f"  FAILED  {problem}" for problem in result.problems]
     if result.footprint:
         lines += _footprint(result.target, result.footprint)
+    lines += _proofs(result)
     passed = "All artifacts agree with the reference, bit for bit."
     return "\n".join([*lines, passed if result.ok else "Verification failed."])
+
+
+def _proofs(result: "Verification") -> list[str]:
+    proofs = {_ARTIFACT_NAMES[c.artifact]: c.proof for c in result.artifacts if c.proof}
+    lines = ["Proof:"] if proofs else []
+    for name, proof in proofs.items():
+        status = proof.status if proof.status == "proved" else proof.status.upper()
+        lines.append(f"  {name:<6}  {status}  {proof.summary}")
+    if assumed := dict.fromkeys(line for proof in proofs.values() for line in proof.assumptions):
+        tested = [call for proof in proofs.values() for call in proof.tested_only]
+        tested += [c.files[0] for c in result.artifacts if c.artifact == "python"]
+        lines += [f"Tested only: {', '.join(tested)}."] * bool(tested)
+        lines += ["The proof assumes:", *(f"  {line}" for line in assumed)]
+    return lines
 
 
 def _footprint(target: str, figures: "Footprint") -> list[str]:

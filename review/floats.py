@@ -10,6 +10,7 @@ arithmetic, but a solution is only a lead until the `definitions` are added too.
 
 import math
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from copy import copy
 from typing import Any, NamedTuple
 
@@ -42,7 +43,6 @@ class OnFloats:
         self.steps: dict[tuple[str, int, int], Step] = {}
         self.sums: dict[int, Whole] = {}
         """The finished counts and totals."""
-        self._premises: list[Truth] = [TRUE]
         self._family: dict[Precision, OnFloats] = {}
         self._set_precision(precision)
 
@@ -61,10 +61,14 @@ class OnFloats:
             copy(self)._set_precision(precision)
         return self._family[precision]
 
-    @property
-    def in_bounds(self) -> Truth:
-        """Whether every reading so far is NaN or within the bounds that it was given."""
-        return self._premises[-1]
+    @contextmanager
+    def trying(self) -> Iterator[None]:
+        """Forget the arithmetic that is done meanwhile, which would only slow the solver."""
+        facts, steps = len(self.facts), len(self.steps)
+        yield
+        del self.facts[facts:], self.definitions[steps:]
+        while len(self.steps) > steps:
+            self.steps.popitem()
 
     def unknown(self, shape: frozenset[int] | None = None) -> Float:
         """Any bit pattern."""
@@ -74,13 +78,13 @@ class OnFloats:
         """Any bit pattern too. The bounds say what is sound, to bound what is computed from it."""
         value = self.unknown()
         value.low, value.high = self.real(low).low, self.real(high).high
-        self._premises.append(all_of([self.in_bounds, self._is_bounded(value)]))
+        value.given = self._is_bounded(value)
         return value
 
-    def bound(self, value: Float, low: float, high: float) -> None:
-        """Record bounds that hold while the readings keep theirs."""
-        value.low, value.high = low, high
-        self.facts.append(z3.Implies(self.in_bounds, self._is_bounded(value)))
+    def bound(self, value: Float, low: float, high: float, sources: Sequence[Float]) -> None:
+        """Record bounds that hold while its sources keep theirs."""
+        value.low, value.high, value.given = low, high, all_of(x.given for x in sources)
+        self.facts.append(z3.Implies(value.given, self._is_bounded(value)))
 
     def _is_bounded(self, value: Float) -> Truth:
         return negated(any_of([value < self.real(value.low), value > self.real(value.high)]))
@@ -104,6 +108,7 @@ class OnFloats:
         if (key := value.bits.get_id()) not in self._conversions:
             result = self.unknown(value.shape)
             result.low, result.high = self.real(value.low).low, self.real(value.high).high
+            result.given = value.given
             self.facts.append(result.number == z3.fpFPToFP(z3.RNE(), value.number, self.sort))
             self._conversions[key] = value, result
         return self._conversions[key][1]
@@ -136,6 +141,7 @@ class OnFloats:
             min(when_true.low, when_false.low),
             max(when_true.high, when_false.high),
             when_true.shape | when_false.shape,
+            all_of([when_true.given, when_false.given]),
         )
 
     def minimum(self, left: Any, right: Any) -> Any:
@@ -195,7 +201,7 @@ class OnFloats:
         self.definitions.append(result.number == _EXACT[sign](z3.RNE(), left.number, right.number))
         if sign == "-" and right is self.real(WHOLE_FROM[self.precision]):
             self.facts += self._rounding(left, right, result)
-        self.bound(result, *self._bounds(sign, left, right))
+        self.bound(result, *self._bounds(sign, left, right), [left, right])
         self.facts += _special_values(sign, left, right, result)
         self.facts.append(z3.Implies(negated(result.is_nan), _sign_of(sign, left, right, result)))
         return Step(sign, left, right, result)
@@ -221,10 +227,13 @@ class OnFloats:
 def _special_values(sign: str, left: Float, right: Float, result: Float) -> list[Truth]:
     both_finite = all_of([left.is_finite, right.is_finite])
     usable = all_of([left.is_finite, negated(right.is_zero)]) if sign == "/" else both_finite
+    shrinks = sign == "/" and right.constant is not None and abs(right.constant) >= 1
     return [
         z3.Implies(any_of([left.is_nan, right.is_nan]), result.is_nan),
         z3.Implies(result.is_finite, usable),
-        z3.Implies(all_of([both_finite, usable]), negated(result.is_nan)),
+        z3.Implies(
+            all_of([both_finite, usable]), result.is_finite if shrinks else negated(result.is_nan)
+        ),
     ]
 
 

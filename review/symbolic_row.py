@@ -140,7 +140,7 @@ class SymbolicRow:
             for x in (count * least.low - slack, count * greatest.high + slack)
         )
         if np.isfinite([low, high]).all():
-            algebra.bound(total, float(low), float(high))
+            algebra.bound(total, float(low), float(high), [least, greatest])
         return total
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import z3
 
-from .wholes import FALSE, Truth, Whole, all_of, any_of, negated, truth
+from .wholes import FALSE, TRUE, Truth, Whole, all_of, any_of, negated, truth
 
 if TYPE_CHECKING:
     from .floats import OnFloats
@@ -24,7 +24,7 @@ _COMPARISONS = {
 
 
 class Float:
-    """Unless it is NaN it lies from `low` to `high`, as long as the readings keep their bounds.
+    """Unless it is NaN it lies from `low` to `high`, wherever `given` holds.
 
     `shape` names what it is computed from, leaving out signs and the conditions of choices. It
     serves only to guess which values of two programs are the same.
@@ -40,8 +40,9 @@ class Float:
         low: float = -math.inf,
         high: float = math.inf,
         shape: frozenset[int] | None = None,
+        given: Truth = TRUE,
     ) -> None:
-        self.algebra, self.low, self.high = algebra, low, high
+        self.algebra, self.low, self.high, self.given = algebra, low, high, given
         if bits is not None:
             self.bits = bits
         self.shape = frozenset([self.bits.get_id()]) if shape is None else shape
@@ -106,7 +107,7 @@ class Float:
         if self.constant is not None:
             return self.algebra.real(-self.constant)
         bits = self.bits ^ self.algebra.sign_bit
-        return Float(self.algebra, bits, -self.high, -self.low, self.shape)
+        return Float(self.algebra, bits, -self.high, -self.low, self.shape, self.given)
 
     def __abs__(self) -> "Float":
         if self.constant is not None:
@@ -114,7 +115,8 @@ class Float:
         if isinstance(self, Tally) and self.low >= 0:
             return self
         low, high = max(self.low, -self.high, 0), max(-self.low, self.high)
-        return Float(self.algebra, self.bits & (self.algebra.sign_bit - 1), low, high, self.shape)
+        bits = self.bits & (self.algebra.sign_bit - 1)
+        return Float(self.algebra, bits, low, high, self.shape, self.given)
 
 
 class Constant(Float):

@@ -6,6 +6,8 @@ from typing import Literal
 
 from .differences import Difference
 
+_TOOLS = "z3 is right, and so is rulestand's translation of the files for it."
+
 
 @dataclass(frozen=True)
 class Proof:
@@ -14,11 +16,16 @@ class Proof:
     difference: Difference | None = None
     """The row that refutes it, as the real artifact judged it."""
     assumptions: tuple[str, ...] = ()
+    tested_only: tuple[str, ...] = ()
+    """The calls of a proved artifact that the proof says nothing about."""
 
     @classmethod
-    def proved(cls, calls: Sequence[str], assumptions: tuple[str, ...]) -> "Proof":
-        summary = f"the result of {' and '.join(calls)} is the reference's for every bit pattern"
-        return cls("proved", summary, assumptions=assumptions)
+    def proved(
+        cls, calls: Sequence[str], assumptions: tuple[str, ...], others: tuple[str, ...]
+    ) -> "Proof":
+        subject = " and ".join(calls) + (" give" if len(calls) > 1 else " gives")
+        summary = f"{subject} the reference's result for every bit pattern"
+        return cls("proved", summary, None, (_TOOLS, *assumptions), others)
 
     @classmethod
     def refuted(cls, difference: Difference) -> "Proof":

@@ -70,38 +70,46 @@ def run_loop(machine: "Machine", loop: Any) -> None:
         before = Integer(size, z3.FreshConst(z3.BitVecSort(size.width)))
     else:
         raise Unreadable(_NO_FOLD)
-    with machine.scope():
+    with machine.scope(), machine.arithmetic.algebra.trying():
         variable.value, machine.names[name] = before, cursor
         after: Any = machine.arithmetic.convert(machine.assigned(body), variable.type)
         variable.value = first
-    if cursor.lines is None:
-        raise Unreadable(_NO_FOLD)
-    if isinstance(before, Float):
-        last = _folded(first, before, after, cursor.reading, cursor.lines)
+        if cursor.lines is None:
+            raise Unreadable(_NO_FOLD)
+        function = _step_of(before, after, cursor.reading) if isinstance(before, Float) else None
+    if function:
+        last = _folded(function, first, cursor.lines)
     else:
-        values = (getattr(named, "value", None) for named in machine.names.maps[-2].values())
+        parameters = machine.names.maps[-2].values()
+        values = (getattr(parameter, "value", None) for parameter in parameters)
         limits = [x for x in values if isinstance(x, Float) and x.constant is not None]
         last = _counted(first, before, after, cursor.reading, cursor.lines, limits)
     machine.store(variable, last)
 
 
-def _folded(first: Float, before: Float, after: Float, reading: Float, lines: Lines) -> Float:
-    """The variable starts as the reading just before those of the loop."""
-    row, start, algebra = lines.row, lines.positions.start - 1, reading.algebra
-    if start < 0 or first is not row[start]:
-        raise Unreadable(_NO_FOLD)
-    lines = row[start : lines.positions.stop]
-    if after is before + reading:
-        return lines.fold("sum")
-    for function, pick in (("min", algebra.minimum), ("max", algebra.maximum)):
-        if _always(any_of([before.is_nan, reading.is_nan, after.is_like(pick(before, reading))])):
-            return lines.extreme_unless_nan(function)
+def _step_of(before: Float, after: Float, reading: Float) -> str:
+    algebra = reading.algebra
+    if before.algebra is algebra:
+        if after is before + reading:
+            return "sum"
+        for function, pick in (("min", algebra.minimum), ("max", algebra.maximum)):
+            if _always(any_of([before.is_nan, reading.is_nan, after == pick(before, reading)])):
+                return function
     raise Unreadable(_NO_FOLD)
 
 
+def _folded(function: str, first: Float, lines: Lines) -> Float:
+    """The variable must start as the reading just before those of the loop."""
+    row, start = lines.row, lines.positions.start - 1
+    if start < 0 or first is not row[start]:
+        raise Unreadable(_NO_FOLD)
+    lines = row[start : lines.positions.stop]
+    return lines.fold("sum") if function == "sum" else lines.extreme_unless_nan(function)
+
+
 def _counted(
-    first: Integer,
-    before: Integer,
+    first: Any,
+    before: Any,
     after: Integer,
     reading: Float,
     lines: Lines,

@@ -22,9 +22,9 @@ _TABLES = {"tests", "ranges"}
 _LONG_DIVISION = ("divide", "bits_of", "from_bits", "real_bits")
 _ASSUMPTIONS = (
     "The compiler keeps to C99, with two's complement and little-endian numbers.",
-    "Each float operation rounds once, to nearest, as in IEEE 754, and keeps subnormals.",
+    "Each float operation of the C rounds once, to nearest, as in IEEE 754, and keeps subnormals.",
 )
-_DIVISION = "The long division, which is as generated, rounds as IEEE 754 does; it is only tested."
+_DIVISION = "The long division in the C is the generated one, and rounds as IEEE 754 does."
 
 
 def read_c(
@@ -42,7 +42,10 @@ def read_c(
         calls = _calls(rules, machine, Pointer(row.algebra, row))
     except Unreadable as error:
         raise Unreadable(f"{machine.place()} {error}") from None
-    return Behaviour(calls, tuple(machine.hazards), _ASSUMPTIONS + (_DIVISION,) * len(known))
+    others = (f"{name}_predict_batch", *[f"{name}_step"] * bool(rules.history))
+    return Behaviour(
+        calls, tuple(machine.hazards), _ASSUMPTIONS + (_DIVISION,) * len(known), others
+    )
 
 
 def _calls(rules: RuleSet, machine: Machine, inputs: Pointer) -> dict[str, dict[str, list[Any]]]:

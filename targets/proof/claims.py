@@ -15,3 +15,5 @@ class Behaviour(NamedTuple):
     hazards: tuple[Truth, ...] = ()
     """Where one holds, the artifact's language leaves the result undefined."""
     assumptions: tuple[str, ...] = ()
+    unread: tuple[str, ...] = ()
+    """The artifact's other calls."""

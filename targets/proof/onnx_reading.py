@@ -24,7 +24,7 @@ from .claims import Behaviour, Unreadable
 
 _SIGNS = {name: sign for sign, name in NAMES.items()}
 _ASSUMPTIONS = (
-    f"The runtime computes each node as opset {OPSET} defines it, rounding once as in IEEE 754.",
+    f"The ONNX runtime computes each node as opset {OPSET} defines it, rounding as in IEEE 754.",
     "Its optimiser changes no result, and its CumSum adds from left to right.",
 )
 

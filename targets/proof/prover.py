@@ -17,6 +17,7 @@ from ...rulelang import RuleSet
 from ...runtime.evaluator import Ending, Evaluator
 from ..differences import Difference
 from ..proofs import Proof
+from ..running import NotRun
 from ..toolchain import Toolchain
 from .claims import Behaviour, Unreadable
 from .leads import rows_near
@@ -41,6 +42,8 @@ def prove(
             return _Prover(rules, deadline).prove(folder, toolchain, replay)
     except Unreadable as reason:
         return Proof.not_proved(str(reason))
+    except NotRun as reason:
+        return Proof.not_proved(f"a step of the proof failed, as {reason}")
     except RecursionError:
         return Proof.not_proved("it nests too deeply to be read")
     except OutOfTime:
@@ -89,7 +92,7 @@ class _Prover:
             solver.add([*known, *exact, differs])
             solution = self._solve(solver)
             if solution is None:
-                return Proof.proved(list(behaviour.calls), behaviour.assumptions)
+                return Proof.proved(list(behaviour.calls), behaviour.assumptions, behaviour.unread)
             wanted = [value.value_in(solution) for value in self.values]
             rows = rows_near(self.rules, self.row.example(solution), wanted, self.deadline)
             if difference := replay(rows):
@@ -108,7 +111,7 @@ class _Prover:
     def _differences(self, behaviour: Behaviour) -> Iterator[Truth]:
         for fields in behaviour.calls.values():
             for field, symbols in fields.items():
-                wanted = self.expected[field]
+                wanted: list[Any] = self.expected[field]
                 if list(map(_kind, symbols)) != list(map(_kind, wanted)):
                     raise Unreadable(f"its {field} has another type or length than in the manual")
                 for one, other in zip(symbols, wanted, strict=True):

@@ -10,16 +10,17 @@ import z3
 from pycparser import c_ast
 
 from ...review.symbolic_row import Lines, SymbolicRow
-from ...review.symbols import Float
+from ...review.symbols import Constant, Float
 from ...review.wholes import Truth, all_of, any_of
 from .c_memory import Cell, Pointer, constant
 from .c_values import Integer
-from .claims import Unreadable
+from .claims import Suspect, Unreadable
 
 if TYPE_CHECKING:
     from .c_machine import Machine
 
 _NO_FOLD = "has a loop that is no sum, minimum, maximum or range check of a slice"
+_MILLISECONDS = 2000
 
 
 class Cursor:
@@ -41,8 +42,40 @@ class Cursor:
             raise Unreadable(_NO_FOLD)
         return self.reading
 
+    def suspect(self, model: z3.ModelRef, value: Float) -> Suspect:
+        assert self.lines
+        return Suspect(self.lines.positions, value.value_in(model))
+
 
 def run_loop(machine: "Machine", loop: Any) -> None:
+    counter, counts, body = _parts_of(machine, loop)
+    if not counts:
+        return
+    variable, size = machine.located(body.lvalue), machine.arithmetic.types["size_t"]
+    algebra, cursor, first = machine.arithmetic.algebra, Cursor(counts), machine.load(variable)
+    if not isinstance(variable, Cell) or variable.type not in (algebra, size):
+        raise Unreadable(_NO_FOLD)
+    is_count = variable.type == size
+    before: Any = algebra.unknown()
+    before = Integer(size, z3.FreshConst(z3.BitVecSort(size.width))) if is_count else before
+    with machine.scope(), algebra.trying():
+        variable.value, machine.names[counter] = before, cursor
+        after: Any = machine.arithmetic.convert(machine.assigned(body), variable.type)
+        variable.value = first
+        if cursor.lines is None:
+            raise Unreadable(_NO_FOLD)
+        function = "" if is_count else _float_step(before, after, cursor)
+    if is_count:
+        parameters = (getattr(cell, "value", None) for cell in machine.names.maps[-2].values())
+        limits = [value for value in parameters if isinstance(value, Constant)]
+        last = _counted(first, after.bits() - before.bits(), cursor, limits)
+    else:
+        last = _folded(function, first, cursor.lines)
+    machine.store(variable, last)
+
+
+def _parts_of(machine: "Machine", loop: Any) -> tuple[str, range, Any]:
+    """Of `for (size_t at = start; at < end; at++) { variable = ...; }`."""
     match loop:
         case c_ast.For(
             init=c_ast.DeclList(decls=[c_ast.Decl(name=name, storage=[]) as counter]),
@@ -50,52 +83,27 @@ def run_loop(machine: "Machine", loop: Any) -> None:
             next=c_ast.UnaryOp(op="p++" | "++", expr=c_ast.ID(name=stepped)),
             stmt=c_ast.Compound(block_items=[c_ast.Assignment(lvalue=c_ast.ID(name=to)) as body]),
         ) if name == tested == stepped and len({name, end, to}) == 3 and counter.init:
-            pass
-        case _:
-            raise Unreadable(_NO_FOLD)
-    size = machine.arithmetic.types["size_t"]
-    counts = range(*(constant(machine.value(n)) for n in (counter.init, loop.cond.right)))
-    is_plain = machine.types.of(counter.type) == size and size.holds(
-        *sorted((counts.start, counts.stop))
-    )
-    variable = machine.located(body.lvalue)
-    if not is_plain or not isinstance(variable, Cell):
-        raise Unreadable(_NO_FOLD)
-    if not counts:
-        return
-    cursor, first = Cursor(counts), machine.load(variable)
-    if isinstance(first, Float):
-        before = first.algebra.unknown()
-    elif variable.type == size:
-        before = Integer(size, z3.FreshConst(z3.BitVecSort(size.width)))
-    else:
-        raise Unreadable(_NO_FOLD)
-    with machine.scope(), machine.arithmetic.algebra.trying():
-        variable.value, machine.names[name] = before, cursor
-        after: Any = machine.arithmetic.convert(machine.assigned(body), variable.type)
-        variable.value = first
-        if cursor.lines is None:
-            raise Unreadable(_NO_FOLD)
-        function = _step_of(before, after, cursor.reading) if isinstance(before, Float) else None
-    if function:
-        last = _folded(function, first, cursor.lines)
-    else:
-        parameters = machine.names.maps[-2].values()
-        values = (getattr(parameter, "value", None) for parameter in parameters)
-        limits = [x for x in values if isinstance(x, Float) and x.constant is not None]
-        last = _counted(first, before, after, cursor.reading, cursor.lines, limits)
-    machine.store(variable, last)
-
-
-def _step_of(before: Float, after: Float, reading: Float) -> str:
-    algebra = reading.algebra
-    if before.algebra is algebra:
-        if after is before + reading:
-            return "sum"
-        for function, pick in (("min", algebra.minimum), ("max", algebra.maximum)):
-            if _always(any_of([before.is_nan, reading.is_nan, after == pick(before, reading)])):
-                return function
+            ends = [constant(machine.value(node)) for node in (counter.init, loop.cond.right)]
+            size = machine.arithmetic.types["size_t"]
+            if machine.types.of(counter.type) == size and size.holds(*sorted(ends)):
+                return name, range(*ends), body
     raise Unreadable(_NO_FOLD)
+
+
+def _float_step(before: Float, after: Float, cursor: Cursor) -> str:
+    reading, algebra, suspects = cursor.reading, before.algebra, []
+    steps = {
+        "sum": before + reading,
+        "min": algebra.minimum(before, reading),
+        "max": algebra.maximum(before, reading),
+    }
+    for function, step in steps.items():
+        # A sum must carry NaN along. What the others make of it is left open.
+        excuses = [] if function == "sum" else [before.is_nan, reading.is_nan]
+        if (model := _exception_to(any_of([*excuses, after.is_like(step)]))) is None:
+            return function
+        suspects += [cursor.suspect(model, value) for value in (before, reading)]
+    raise Unreadable(_NO_FOLD, suspects)
 
 
 def _folded(function: str, first: Float, lines: Lines) -> Float:
@@ -107,24 +115,22 @@ def _folded(function: str, first: Float, lines: Lines) -> Float:
     return lines.fold("sum") if function == "sum" else lines.extreme_unless_nan(function)
 
 
-def _counted(
-    first: Any,
-    before: Any,
-    after: Integer,
-    reading: Float,
-    lines: Lines,
-    limits: list[Float],
-) -> Integer:
-    if len(limits) == 2 and constant(first) == 0:
-        is_within = all_of([reading >= limits[0], reading <= limits[1]])
-        if _always(after.bits() == z3.If(is_within, before.bits() + 1, before.bits())):
-            count, fewer = len(lines.positions), z3.FreshConst(before.bits().sort())
-            reading.algebra.facts.append(z3.ULT(fewer, count))
-            return Integer(first.type, z3.If(lines.are_within(*limits), count, fewer))
-    raise Unreadable(_NO_FOLD)
+def _counted(first: Integer, increase: Any, cursor: Cursor, limits: list[Constant]) -> Integer:
+    if len(limits) != 2 or constant(first) or cursor.lines is None:
+        raise Unreadable(_NO_FOLD)
+    reading, count = cursor.reading, len(cursor.lines.positions)
+    is_within = all_of([reading >= limits[0], reading <= limits[1]])
+    if (model := _exception_to(z3.If(is_within, increase == 1, increase == 0))) is not None:
+        raise Unreadable(_NO_FOLD, [cursor.suspect(model, reading)])
+    fewer = z3.FreshConst(increase.sort())
+    reading.algebra.facts.append(z3.ULT(fewer, count))
+    return Integer(first.type, z3.If(cursor.lines.are_within(*limits), count, fewer))
 
 
-def _always(claim: Truth) -> bool:
+def _exception_to(claim: Truth) -> z3.ModelRef | None:
     solver = z3.Solver()
-    solver.set(timeout=5000)
-    return solver.check(z3.Not(claim)) == z3.unsat
+    solver.set(timeout=_MILLISECONDS)
+    answer = solver.check(z3.Not(claim))
+    if answer == z3.unknown:
+        raise Unreadable(_NO_FOLD)
+    return solver.model() if answer == z3.sat else None

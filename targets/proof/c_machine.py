@@ -283,7 +283,7 @@ class Machine:
                 return arithmetic.binary(node.op, *operands)
             case c_ast.UnaryOp(op="&"):
                 return self._address(node.expr)
-            case c_ast.UnaryOp(op="-" | "!" | "~"):
+            case c_ast.UnaryOp(op="+" | "-" | "!" | "~"):
                 return arithmetic.unary(node.op, self._number(self.value(node.expr)))
             case c_ast.TernaryOp():
                 holds, sides = self._truth(node.cond), []
@@ -311,6 +311,7 @@ class Machine:
     def _call(self, node: Any) -> Any:
         if not isinstance(node.name, c_ast.ID):
             raise Unreadable("calls through a pointer")
+        self._function(node.name.name)
         return self.call(node.name.name, [self.value(argument) for argument in node.args or ()])
 
     def _truth(self, node: Any) -> Truth:

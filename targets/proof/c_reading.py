@@ -41,7 +41,7 @@ def read_c(
     try:
         calls = _calls(rules, machine, Pointer(row.algebra, row))
     except Unreadable as error:
-        raise Unreadable(f"{machine.place()} {error}") from None
+        raise Unreadable(f"{machine.place()} {error}", error.suspects) from None
     others = (f"{name}_predict_batch", *[f"{name}_step"] * bool(rules.history))
     return Behaviour(
         calls, tuple(machine.hazards), _ASSUMPTIONS + (_DIVISION,) * len(known), others

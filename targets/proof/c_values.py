@@ -187,6 +187,8 @@ class Arithmetic:
         if sign == "!":
             return self.of_truth(negated(self.truth(number)))
         number = self.promoted(number)
+        if sign == "+":
+            return number
         if sign == "-":
             is_float = isinstance(number, Float)
             return -number if is_float else self.binary("-", Integer(number.type, 0), number)

@@ -18,16 +18,42 @@ from ...runtime.evaluator import input_range
 from ...runtime.samples import random_rows
 from ...runtime.stretches import Stretches
 from ..probes import ForcingEvaluator
+from .claims import Suspect
 
-_TRIES, _MOST_READINGS = 256, 2_000_000
+_TRIES, _SPIKES, _MOST_READINGS = 256, 4096, 2_000_000
 
 
 @np.errstate(all="ignore")
 def rows_near(
     rules: RuleSet, lead: np.ndarray, wanted: Sequence[float], deadline: Deadline
 ) -> np.ndarray:
-    """`wanted` has the solver's value for each input and `let`."""
-    return np.concatenate([lead[None], *_aimed(rules, lead, wanted, deadline)])
+    """`wanted` has the solver's value for each input and `let`.
+
+    The solver is fond of numbers like 1e-44, so rows with the fewest of its readings come first.
+    """
+    stretches, random = Stretches(rules), np.random.default_rng(0)
+    drawn = _drawn(rules, _TRIES)
+    is_kept = random.random((len(drawn), len(stretches.starts))) < random.random((len(drawn), 1))
+    mixed = np.where(stretches.spread(is_kept[np.argsort(is_kept.sum(axis=1))]), lead, drawn)
+    return np.concatenate([mixed, lead[None], *_aimed(rules, lead, wanted, deadline)])
+
+
+def rows_against_loops(rules: RuleSet, suspects: Sequence[Suspect]) -> np.ndarray:
+    """Rows with a suspect's reading on its last line or on all, then with a spike on any line."""
+    drawn = _drawn(rules, _TRIES // max(len(suspects), 1))
+    rows = np.tile(drawn, (len(suspects), 2, 1, 1))
+    for (one, every), (positions, reading) in zip(rows, suspects, strict=True):
+        one[:, positions[-1]] = every[:, positions] = reading
+    spiked, random = _drawn(rules, _SPIKES), np.random.default_rng(0)
+    for item in rules.arrays:
+        lines = random.choice(rules.span_of(item), len(spiked))
+        spiked[np.arange(len(spiked)), lines] = random.choice(input_range(rules, item), len(spiked))
+    return np.concatenate([rows.reshape(-1, rules.width), spiked])
+
+
+def _drawn(rules: RuleSet, most: int) -> np.ndarray:
+    count = int(np.clip(_MOST_READINGS // rules.width, 2, most))
+    return Stretches(rules).spread(random_rows(rules, count, np.random.default_rng(0)))
 
 
 def _aimed(

@@ -20,7 +20,7 @@ from ..proofs import Proof
 from ..running import NotRun
 from ..toolchain import Toolchain
 from .claims import Behaviour, Unreadable
-from .leads import rows_near
+from .leads import rows_against_loops, rows_near
 from .pairing import paired_steps, paired_sums
 
 _STRATEGY = ("simplify", "fpa2bv", "simplify", "smt")
@@ -82,7 +82,15 @@ class _Prover:
     ) -> Proof:
         algebra = self.algebra
         own_steps, own_sums = len(algebra.steps), len(algebra.sums)
-        behaviour = self._read(folder, toolchain)
+        try:
+            behaviour = self._read(folder, toolchain)
+        except Unreadable as reason:
+            has_loops = toolchain and self.rules.has_windows
+            if has_loops and (
+                difference := replay(rows_against_loops(self.rules, reason.suspects))
+            ):
+                return Proof.refuted(difference)
+            raise
         differs = any_of([*self._differences(behaviour), *behaviour.hazards])
         steps, sums = list(algebra.steps.values()), list(algebra.sums.values())
         known = [*algebra.facts, *paired_steps(steps[:own_steps], steps[own_steps:])]

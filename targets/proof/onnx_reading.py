@@ -30,7 +30,7 @@ _ASSUMPTIONS = (
 
 
 class _Each(NamedTuple):
-    """Shape [N], or [] if it is the same for all rows."""
+    """Shape [N] or, if it is the same for all rows, [] or [1]."""
 
     value: Any
     per_row: bool = True
@@ -112,6 +112,8 @@ def _apply(row: SymbolicRow, operator: str, operands: list[Any], attributes: dic
     match operator, plain, list(attributes.items()):
         case "Identity", [_], []:
             return operands[0]
+        case "Constant", [], [("value", tensor)] if not tensor.external_data:
+            return onnx.numpy_helper.to_array(tensor)
         case "Transpose", [Lines() as lines], []:
             return _Transposed(lines)
         case ("Gather", [_Transposed(lines), int(at)], [("axis", 0)]) | (
@@ -164,8 +166,9 @@ def _apply(row: SymbolicRow, operator: str, operands: list[Any], attributes: dic
 
 
 def _scalar(row: SymbolicRow, tensor: Any) -> _Each | None:
-    if not isinstance(tensor, np.ndarray) or tensor.shape:
+    if not isinstance(tensor, np.ndarray) or tensor.shape not in ((), (1,)):
         return tensor if isinstance(tensor, _Each) else None
+    tensor = tensor.reshape(())
     if tensor.dtype == row.algebra.precision:
         return _Each(row.algebra.real(tensor[()]), per_row=False)
     if tensor.dtype == np.int32:

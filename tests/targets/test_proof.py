@@ -109,8 +109,9 @@ def test_a_long_scorecard_with_many_verdicts_is_proved(tmp_path):
 def test_every_mutant_is_refuted(policy, artifact, tmp_path):
     rules = rules_from(MODELS[policy])
     path = compiled(rules, tmp_path, [artifact]) / f"m.{artifact}"
-    # The batch call, whose lines name a lane, is only tested.
-    mutants, missed = [m for m in mutants_of(path, rules) if "[lane]" not in str(m[0])], []
+    # The batch call, which is only tested, comes after these.
+    single_row = path.read_bytes().partition(b"int32_t m_predict(")[0]
+    mutants, missed = [m for m in mutants_of(path, rules) if not m[1].startswith(single_row)], []
     assert len(mutants) >= 20
     for description, content in mutants:
         path.write_bytes(content)
@@ -150,10 +151,11 @@ def test_a_graph_that_is_wrong_at_one_value_passes_the_rows_and_is_refuted(tmp_p
     graph, make = model.graph, onnx.helper.make_node
     at, test = next((at, node) for at, node in enumerate(graph.node) if node.op_type == "Greater")
     result, test.output[0] = test.output[0], "plain"
-    graph.initializer.append(onnx.numpy_helper.from_array(np.array(123.456, "f4"), "needle"))
+    needle = onnx.numpy_helper.from_array(np.array([123.456], "f4"))
     graph.node.insert(at + 1, make("Equal", [test.input[0], "needle"], ["hit"]))
     graph.node.insert(at + 2, make("Not", ["hit"], ["miss"]))
     graph.node.insert(at + 3, make("And", ["plain", "miss"], [result]))
+    graph.node.insert(0, make("Constant", [], ["needle"], value=needle))
     onnx.save(model, tmp_path / "m.onnx")
     (check,) = verify(rules, tmp_path, check_hashes=False, prove_within=SECONDS).artifacts
     assert check.agrees

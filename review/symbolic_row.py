@@ -43,9 +43,14 @@ class SymbolicRow:
     """Cut wherever one of the models starts or ends a slice. All have the same row of inputs.
 
     Of a longer piece only the least and the greatest line are known; both are NaN if any line is.
+    The least of several pieces is a symbol too. What ties it to them is slow for the solver, and
+    goes to `ties` if that is given, in place of the algebra's facts.
     """
 
-    def __init__(self, algebra: OnFloats, *models: RuleSet) -> None:
+    def __init__(
+        self, algebra: OnFloats, *models: RuleSet, ties: list[Truth] | None = None
+    ) -> None:
+        self._ties = algebra.facts if ties is None else ties
         self.algebra, self._models, self.width = algebra, models, models[0].width
         spans = [rules.span_of(item) for rules in models for item in rules.inputs]
         spans += [span(rules, excerpt) for rules in models for excerpt in excerpts(rules)]
@@ -56,6 +61,12 @@ class SymbolicRow:
         self._pieces = [range(*ends) for ends in pairwise(self._edges)]
         self._folds: dict[tuple[str, range], Float] = {}
         self._extremes: dict[range, tuple[Float, Float]] = {}
+        self._checks = [
+            (read, input_range(rules, item))
+            for rules in models
+            for item in rules.inputs
+            for read in checked_spans(rules).get(item.name, ())
+        ]
         ranges = [_sound_ranges(rules, self._edges) for rules in models]
         for piece, own in zip(self._pieces, zip(*ranges, strict=True), strict=True):
             lows, highs = zip(*own, strict=True)
@@ -75,11 +86,13 @@ class SymbolicRow:
     def __getitem__(self, place: int | slice) -> Any:
         if isinstance(place, slice):
             return Lines(self, range(place.start, place.stop))
-        return self._extremes_of(range(place, place + 1))[0]
+        return self.fold("min", range(place, place + 1))
 
     def fold(self, function: str, positions: range) -> Float:
         if (function, positions) not in self._folds:
-            self._folds[function, positions] = self._fold(function, positions)
+            value = self._folds[function, positions] = self._fold(function, positions)
+            if function != "sum":
+                self._follow_checks(positions, value)
         return self._folds[function, positions]
 
     def example(self, model: z3.ModelRef) -> np.ndarray:
@@ -118,7 +131,22 @@ class SymbolicRow:
         pieces = self._pieces[self._index(positions[0]) : self._index(positions[-1]) + 1]
         parts = (range(max(p.start, positions.start), min(p.stop, positions.stop)) for p in pieces)
         pick = self.algebra.maximum if function == "max" else self.algebra.minimum
-        return reduce(pick, [self._extremes_of(part)[function == "max"] for part in parts])
+        ends = [self._extremes_of(part)[function == "max"] for part in parts]
+        if len(ends) == 1:
+            return ends[0]
+        result = self.algebra.reading(min(end.low for end in ends), max(end.high for end in ends))
+        self._ties.append(result.bits == reduce(pick, ends).bits)
+        return result
+
+    def _follow_checks(self, positions: range, value: Float) -> None:
+        """A line is sound if a slice around it is, which the ties show only after long work."""
+        for checked, limits in self._checks:
+            if positions[0] in checked and positions[-1] in checked:
+                low, high = map(self.algebra.real, limits)
+                is_sound = Lines(self, checked).are_within(low, high)
+                self.algebra.facts.append(
+                    z3.Implies(is_sound, all_of([value >= low, value <= high]))
+                )
 
     def _long_sum(self, positions: range) -> Float:
         algebra, count = self.algebra, len(positions)

@@ -54,7 +54,8 @@ class _Prover:
     def __init__(self, rules: RuleSet, deadline: Deadline) -> None:
         self.rules, self.deadline = rules, deadline
         self.algebra = OnFloats(rules.precision)
-        self.row = SymbolicRow(self.algebra, rules)
+        self.ties: list[Truth] = []
+        self.row = SymbolicRow(self.algebra, rules, ties=self.ties)
         evaluator = Evaluator(rules, self.algebra)
         self.values, faults = evaluator.values(self.row)
         self.is_faulty = any_of(faults)
@@ -95,9 +96,11 @@ class _Prover:
         steps, sums = list(algebra.steps.values()), list(algebra.sums.values())
         known = [*algebra.facts, *paired_steps(steps[:own_steps], steps[own_steps:])]
         known += self._paired_sums(known, sums[:own_sums], sums[own_sums:])
-        for exact in ([], algebra.definitions)[: 1 + bool(algebra.definitions)]:
+        # Whatever is left out only allows more solutions, so a proof without it stands.
+        for more in [[differs], *filter(None, [self.ties, algebra.definitions])]:
+            known += more
             solver = z3.Then(*_STRATEGY).solver()
-            solver.add([*known, *exact, differs])
+            solver.add(known)
             solution = self._solve(solver)
             if solution is None:
                 return Proof.proved(list(behaviour.calls), behaviour.assumptions, behaviour.unread)

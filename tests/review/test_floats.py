@@ -79,7 +79,7 @@ def test_the_formulas_give_the_verdicts_of_the_reference(rules):
             for lines, pair in row._extremes.items()
             for function, symbol in zip(("min", "max"), pair, strict=True)
         ]
-        folds += [(f, at, x) for (f, at), x in row._folds.items() if f == "sum" and len(at) > 4]
+        folds += [(f, at, x) for (f, at), x in row._folds.items() if f != "sum" or len(at) > 4]
         values = [(x, scalars.fold(f, readings[at.start : at.stop])) for f, at, x in folds]
         for sign, left, right, result in algebra.steps.values():
             operands = (given_values(side.bits, values).as_long() for side in (left, right))

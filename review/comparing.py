@@ -1,6 +1,7 @@
 """Find the parts that two rule files judge differently, or prove that there are none."""
 
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -26,7 +27,7 @@ Move: TypeAlias = tuple[str, str]
 """The old outcome and the new."""
 
 # Once the files are known to differ, further kinds of change get this share of the time limit.
-_SHARE_FOR_THE_REST = 0.2
+_SHARE_FOR_THE_REST = 0.25
 
 
 class Ruling(NamedTuple):
@@ -135,7 +136,7 @@ class _Comparison:
         self._open = sorted(set(moves) - settled, key=lambda move: _urgency(old, new, move))
 
     def run(self) -> None:
-        """All moves are asked about at once, since a proof for all is hardly dearer than for one."""
+        """All moves are asked about at once, since one proof for all is hardly dearer."""
         deadline = self._search.deadline
         for _ in self._search.rounds():
             for move in self._open.copy():
@@ -143,11 +144,23 @@ class _Comparison:
                     self._settle((move,))
             while self._open and self._settle(tuple(self._open)):
                 pass
+            for group in self._groups():
+                self._settle(group)
             for move in self._open.copy():
                 self._settle((move,))
             if self._result.changes:
                 deadline.shorten(_SHARE_FOR_THE_REST * deadline.seconds)
         self._result.not_decided = self._open
+
+    def _groups(self) -> list[tuple[Move, ...]]:
+        """One edit mostly moves parts to or from one verdict. The other moves fall together."""
+        involved = Counter(end for change in self._result.changes for end in change.move)
+        hub = max(involved, key=involved.__getitem__, default=None)
+        groups: dict[tuple[bool, ...], list[Move]] = defaultdict(list)
+        for move in self._open:
+            is_fault = UNDECIDED in move
+            groups[(True,) if is_fault else (move[0] == hub, move[1] == hub)].append(move)
+        return sorted(map(tuple, groups.values()), key=len, reverse=True)
 
     def _settle(self, moves: tuple[Move, ...]) -> bool:
         """Whether that ruled them all out, or found one of them."""
@@ -155,13 +168,14 @@ class _Comparison:
         answer = search.ask(asked)
         if answer.is_impossible:
             self._open = [move for move in self._open if move not in moves]
-        if not answer.exists:
+        if answer.row is None:
             return answer.is_impossible
         example = search.example(asked)
         before, after = (_ruling_on(model, example) for model in self._models)
         move = before.outcome, after.outcome
         if move not in moves or (move[0] == move[1] and before.output == after.output):
             return False
+        search.trials.add_rows_around(answer.row)
         self._open.remove(move)
         self._result.changes.append(Change(before, after, example))
         return True

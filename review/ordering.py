@@ -1,18 +1,48 @@
-"""Rounding keeps order: facts that tie two results of the same operation together.
+"""Rounding keeps order: facts that tie results of the same operation, or term, together.
 
 They settle that a raised limit, bias or certainty moves verdicts one way only, for which the exact
 definitions are too slow.
 """
 
+import operator
 from collections.abc import Iterable, Iterator
 from itertools import permutations
+from typing import NamedTuple
 
+import numpy as np
 import z3
 
+from ..rulelang.formulas import SHAPES, membership
+from ..rulelang.model import Term
+from ..runtime.algebra import OnColumns
 from .deadline import Deadline
 from .floats import Step
 from .symbols import Float
 from .wholes import Truth, all_of, negated
+
+
+class Degree(NamedTuple):
+    term: Term
+    reading: Float
+    result: Float
+
+
+def flank_facts(degree: Degree, inner_points: int) -> Iterator[Truth]:
+    """A flank never turns back, so its degrees at a few points bound it in between."""
+    term, reading, result = degree
+    real, columns = result.algebra.real, OnColumns(result.algebra.precision)
+    for flank, is_rising in zip(SHAPES[term.shape], (True, False), strict=True):
+        corners = [columns.real(corner) for corner in term.corners[flank]]
+        if not corners or corners[0] == corners[1]:
+            continue
+        foot, top = corners if is_rising else reversed(corners)
+        inner = np.linspace(float(foot), float(top), inner_points + 2)[1:]
+        points = columns.convert(np.array([np.nextafter(foot, top), *inner]))
+        precedes = operator.le if is_rising else operator.ge
+        for point, height in zip(points, membership(columns, term, points), strict=True):
+            is_higher = all_of([precedes(real(point), reading), precedes(reading, real(top))])
+            yield z3.Implies(is_higher, result >= real(height))
+            yield z3.Implies(precedes(reading, real(point)), result <= real(height))
 
 
 def order_facts(steps: Iterable[Step], deadline: Deadline) -> Iterator[Truth]:

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from .solving import Solvers
 
 # Seconds for each call of the solver. One hard question must not starve the easy ones behind it.
-_PATIENCE = (0, 0.5, 4, 32, math.inf)
+_PATIENCE = (0, 1, 4, 32, math.inf)
 _PATIENCE_IF_MINOR = 0.5
 _OPEN = Answer()
 
@@ -36,7 +37,7 @@ class Search:
         self._patience, self._wants_more = 0.0, False
         self._answers: dict[Question, Answer] = {}
         self._plain_rows: dict[Question, np.ndarray] = {}
-        # The seconds that each way of asking has had; infinite if more would not help.
+        # The seconds or batches that each way of asking has had; infinite if more would not help.
         self._tried: dict[tuple[Question, str], float] = {}
 
     @contextmanager
@@ -54,10 +55,11 @@ class Search:
 
     def glance(self, question: Question, near: Sequence[Condition] = ()) -> Answer:
         """Tries only rows at hand, and then some that meet the conditions in `near`."""
-        if (answer := self._answers.get(question)) is None:
-            answer = _OPEN
+        answer, key = self._answers.get(question, _OPEN), (question, "rows")
+        if not answer.is_decided and self._tried.get(key, 0) < self.trials.batches:
             with suppress(OutOfTime):
                 answer = self._answers[question] = self._try_rows(question, near)
+                self._tried[key] = self.trials.batches
         return answer
 
     def ask(
@@ -100,10 +102,16 @@ class Search:
             self._wants_more = True
             return _OPEN
         solvers = self._solvers
-        ways = solvers.with_facts, solvers.on_reals, solvers.with_order, solvers.with_definitions
-        for way in ways:
-            answer = self._try_solver(question, way, most)
-            if answer.exists or (answer.is_impossible and way != solvers.on_reals):
+        answer = self._try_solver(question, solvers.with_facts, most)
+        if answer.is_decided:
+            return answer
+        if (answer := self._try_solver(question, solvers.on_reals, most)).exists:
+            return answer
+        # Each adds to the formula of the one before, which must therefore have been finished.
+        ways = solvers.with_facts, solvers.with_order, solvers.with_definitions
+        for easier, way in pairwise(ways):
+            is_due = self._tried.get((question, easier.__name__)) == math.inf
+            if is_due and (answer := self._try_solver(question, way, most)).is_decided:
                 return answer
         return _OPEN
 

@@ -8,19 +8,20 @@ import numpy as np
 import z3
 
 from ..rulelang.analysis import names_in
+from ..rulelang.model import Is
 from ..runtime.evaluator import Function
 from .deadline import Deadline
-from .floats import OnFloats
-from .ordering import order_facts
+from .ordering import Degree, flank_facts, order_facts
 from .parts import Parts, Readings
 from .questions import Question
 from .reals import WITH_RAMPS, OnSymbols, Symbol
-from .symbolic_row import Lines, SymbolicRow
-from .symbols import Float
+from .sharp_floats import SharpFloats
+from .symbolic_row import SymbolicRow
 from .views import Judge, View
 from .wholes import Truth
 
 _LONGEST_MILLISECONDS = 2**31
+_POINTS_PER_FLANK = 7
 
 
 class Unfinished(Exception):
@@ -32,7 +33,7 @@ class Solvers:
 
     def __init__(self, parts: Parts, deadline: Deadline) -> None:
         self._parts, self._deadline = parts, deadline
-        self.floats = _OnFloats(parts.layout.precision)
+        self.floats = SharpFloats(parts.layout.precision)
         self._order_facts: tuple[int, list[Truth]] = 0, []
 
     def with_facts(self, question: Question, seconds: float) -> np.ndarray | None:
@@ -46,7 +47,7 @@ class Solvers:
 
     def on_reals(self, question: Question, seconds: float) -> np.ndarray | None:
         symbols, views = self._real_views
-        model = self._solve([question.on(views)], seconds)
+        model = self._solve(z3.Solver(), [question.on(views)], seconds)
         if model is None:
             return None
         return np.array([s.value_in(model) for s in symbols], self._parts.layout.precision)
@@ -56,17 +57,21 @@ class Solvers:
     ) -> np.ndarray | None:
         row, views = self._float_views
         # The facts come second, since building the formula adds to them.
-        model = self._solve([question.on(views), *self.floats.facts, *more()], seconds)
+        truths = [question.on(views), *self.floats.facts, *more()]
+        model = self._solve(_solver_for_floats(), truths, seconds)
         return None if model is None else row.example(model)[self._parts.stretches.starts]
 
     def _order(self) -> list[Truth]:
         steps = self.floats.steps.values()
         if self._order_facts[0] != len(steps):
-            self._order_facts = len(steps), list(order_facts(steps, self._deadline))
+            facts = list(order_facts(steps, self._deadline))
+            for degree in self.floats.degrees.values():
+                self._deadline.check()
+                facts += flank_facts(degree, _POINTS_PER_FLANK)
+            self._order_facts = len(steps), facts
         return self._order_facts[1]
 
-    def _solve(self, truths: Iterable[Truth], seconds: float) -> z3.ModelRef | None:
-        solver = z3.Solver()
+    def _solve(self, solver: Any, truths: Iterable[Truth], seconds: float) -> z3.ModelRef | None:
         for truth in truths:
             self._deadline.check()
             solver.add(truth)
@@ -81,7 +86,7 @@ class Solvers:
     @cached_property
     def _float_views(self) -> tuple[SymbolicRow, list[View]]:
         row = SymbolicRow(self.floats, self._parts.layout)
-        return row, self._views(_JudgeOnSymbols, row, self.floats.at)
+        return row, self._views(_JudgeOnFloats, row, self.floats.at)
 
     @cached_property
     def _real_views(self) -> tuple[list[Symbol], list[View]]:
@@ -102,6 +107,12 @@ class Solvers:
         ]
 
 
+def _solver_for_floats() -> Any:
+    """Left to itself, z3 would turn sums of points into bits too, and lose what two share."""
+    search = z3.Cond(z3.Probe("is-propositional"), z3.Tactic("sat"), z3.Tactic("smt"))
+    return z3.Then("simplify", "fpa2bv", "simplify", "bit-blast", "simplify", search).solver()
+
+
 class _JudgeOnSymbols(Judge):
     def known(self, node: Any) -> Function:
         """Only a row at fault lacks any other value, and its rules do not count.
@@ -113,28 +124,18 @@ class _JudgeOnSymbols(Judge):
         return lambda _: self.one > self.zero
 
 
+class _JudgeOnFloats(_JudgeOnSymbols):
+    def membership(self, condition: Is) -> Function:
+        compute, slot = super().membership(condition), self.slots[condition.subject]
+        term = self.rules.term_by_name[condition.subject, condition.labels[0]]
+
+        def noted(values: list[Any]) -> Any:
+            degree = compute(values)
+            degree.algebra.note_degree(Degree(term, values[slot], degree))
+            return degree
+
+        return noted
+
+
 class _JudgeOnReals(_JudgeOnSymbols):
     functions = WITH_RAMPS
-
-
-class _OnFloats(OnFloats):
-    def compute(self, sign: str, left: Float, right: Float) -> Float:
-        is_neutral = sign in "*/" and right.constant == 1
-        return left if is_neutral else super().compute(sign, left, right)
-
-    def convert(self, value: Any) -> Any:
-        if not isinstance(value, Lines):
-            return super().convert(value)
-        return value if value.row.algebra is self else _RoundedLines(self, value)
-
-
-class _RoundedLines:
-    """A slice of the shared row, for a file of less precision."""
-
-    def __init__(self, algebra: OnFloats, lines: Lines) -> None:
-        self._algebra, self._lines = algebra, lines
-
-    def fold(self, function: str) -> Float:
-        if function == "sum":
-            return self._algebra.unknown()
-        return self._algebra.convert(self._lines.fold(function))

@@ -17,6 +17,7 @@ from .questions import Question
 from .views import Judge, View
 
 _MOST_ROWS, _FEWEST_ROWS, _LINES_PER_BATCH = 4096, 16, 4_000_000
+_MOST_BATCHES = 16
 _AIMED_ROWS, _AIMED_PER_RULE, _BOUNDARY_ROWS, _SHAKEN_ROWS = 128, 64, 512, 1024
 
 
@@ -44,6 +45,10 @@ class Trials:
             self._makers += [partial(self._boundary_rows, file) for file in range(len(parts.files))]
         self._pool: list[Batch] = []
 
+    @property
+    def batches(self) -> int:
+        return len(self._makers)
+
     @cached_property
     def _judges(self) -> list[Judge]:
         return [Judge(r, OnColumns(r.precision), self._deadline) for r in self.parts.files]
@@ -63,6 +68,11 @@ class Trials:
             if index == len(self._pool):
                 self._pool.append(self.batch(make()))
             yield self._pool[index]
+
+    def add_rows_around(self, row: np.ndarray) -> None:
+        """One part that two files judge differently shows where to look for other kinds."""
+        if self.batches < _MOST_BATCHES:
+            self._makers.append(partial(self.shaken, row))
 
     def aimed(self, conditions: Sequence[Condition], file: int = 0, count: int = 0) -> np.ndarray:
         """Sound rows, each given readings from others that meet the conditions."""
@@ -118,10 +128,19 @@ class Trials:
     def _drawn_rows(self) -> np.ndarray:
         parts = self.parts
         rows = random_rows(parts.layout, self._size, self._random, parts.marks)
+        for item in (item for item in parts.layout.inputs if item.is_window):
+            own = parts.stretches.within(parts.layout.span_of(item))
+            self._even_out(rows[::2, own.start : own.stop])
         for item, column in zip(parts.stretches.inputs, rows.T, strict=True):
             real = self._seen.get(item.name, ())[: self._size // 2]
             column[: len(real)] = real
         return rows
+
+    def _even_out(self, windows: np.ndarray) -> None:
+        """Neighbouring lines and successive readings tend to be alike, and may be the same."""
+        level = windows[:, :1].astype(float)
+        spread = self._random.choice([0, 0.001, 0.01, 0.03, 0.1, 0.3], level.shape)
+        windows[:] = level + spread * (windows - level)
 
     def _firing_rows(self) -> np.ndarray:
         rows = [self._pool[0].rows[:1]]

@@ -154,6 +154,9 @@ class View:
 def _ends(judge: Judge, decisions: list[Any], is_wanted: Callable[[Ending], bool]) -> Any:
     """Whether a sound row has a wanted ending. Built from the back, it grows only in step."""
     *endings, last = judge.endings[len(judge.rules.values) :]
+    if judge.rules.policy == "score":
+        # Some total is always the highest, which z3 would take long to see.
+        (*endings, last), decisions = endings, decisions[:-1]
     result = ~judge.never if is_wanted(last) else judge.never
     for ending, decides in zip(reversed(endings), reversed(decisions), strict=True):
         judge.deadline.check()

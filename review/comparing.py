@@ -27,7 +27,7 @@ Move: TypeAlias = tuple[str, str]
 """The old outcome and the new."""
 
 # Once the files are known to differ, further kinds of change get this share of the time limit.
-_SHARE_FOR_THE_REST = 0.25
+_SHARE_FOR_THE_REST = 0.2
 
 
 class Ruling(NamedTuple):
@@ -137,20 +137,25 @@ class _Comparison:
 
     def run(self) -> None:
         """All moves are asked about at once, since one proof for all is hardly dearer."""
-        deadline = self._search.deadline
         for _ in self._search.rounds():
-            for move in self._open.copy():
+            for move in self._open:
                 if self._search.glance(question(_moves, (move,))).exists:
                     self._settle((move,))
-            while self._open and self._settle(tuple(self._open)):
-                pass
+            self._pursue(self._open)
             for group in self._groups():
-                self._settle(group)
-            for move in self._open.copy():
-                self._settle((move,))
+                self._pursue(group)
+            for move in self._open:
+                self._pursue([move])
+        self._result.not_decided = self._open
+
+    def _pursue(self, moves: Sequence[Move]) -> None:
+        """Until those of them that are still open cannot be told to happen, or not to."""
+        deadline = self._search.deadline
+        while left := tuple(move for move in moves if move in self._open):
             if self._result.changes:
                 deadline.shorten(_SHARE_FOR_THE_REST * deadline.seconds)
-        self._result.not_decided = self._open
+            if not self._settle(left):
+                return
 
     def _groups(self) -> list[tuple[Move, ...]]:
         """One edit mostly moves parts to or from one verdict. The other moves fall together."""
@@ -176,7 +181,7 @@ class _Comparison:
         if move not in moves or (move[0] == move[1] and before.output == after.output):
             return False
         search.trials.add_rows_around(answer.row)
-        self._open.remove(move)
+        self._open = [other for other in self._open if other != move]
         self._result.changes.append(Change(before, after, example))
         return True
 

@@ -18,10 +18,11 @@ from ..rulelang.model import (
 )
 from ..rulelang.numbers import format_number
 from ..rulelang.printer import format_condition
+from ..runtime.samples import may_be_missing
 from .findings import Finding, Inspection, joined
 from .questions import question
 from .trials import conjuncts
-from .views import View, may_be_missing, term_of
+from .views import View, term_of
 
 Path = tuple[int, ...]
 """The way down to one part of a condition."""

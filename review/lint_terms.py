@@ -1,24 +1,16 @@
 """Lint of fuzzy terms: those that never hold, and the gaps between them."""
 
-import math
-from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from ..rulelang.analysis import single_tests
-from ..rulelang.formulas import SHAPES
 from ..rulelang.model import Chain, Comparison, Is, Term
 from ..rulelang.numbers import format_number
 from ..rulelang.printer import anchor_of, format_condition
+from ..runtime.samples import term_gaps
 from .findings import Finding, Inspection
 from .lint_conditions import all_hold
 from .questions import question
 from .views import View, term_of
-
-
-class _Edge(NamedTuple):
-    at: float
-    is_step: bool
-    """A flank of no width, so that the term holds on the edge itself."""
 
 
 def check_terms(inspection: Inspection) -> dict[Term, Finding]:
@@ -37,10 +29,8 @@ def check_terms(inspection: Inspection) -> dict[Term, Finding]:
             kind = "limit" if ends else "constant"
             dead[term] = inspection.report(kind, test, anchor, f"{text} never holds{reason}")
     if rules.policy == "strongest":
-        for subject in dict.fromkeys(term.subject for term in rules.terms):
-            own = [term for term in rules.terms if term.subject == subject and term not in dead]
-            for below, above, gap in _gaps(own):
-                _check_gap(inspection, below, above, gap)
+        for below, above, gap in term_gaps([term for term in rules.terms if term not in dead]):
+            _check_gap(inspection, below, above, gap)
     return dead
 
 
@@ -60,25 +50,3 @@ def _check_gap(inspection: Inspection, below: Term, above: Term, gap: Chain) -> 
         message = f"no term covers '{where}', {between}; a part there may fire no rule and be"
         example = inspection.search.example(asked)
         inspection.report("gap", place, anchor_of(above), f"{message} {outcome}", example)
-
-
-def _gaps(terms: Sequence[Term]) -> Iterator[tuple[Term, Term, Chain]]:
-    """Each stretch that no term of one value covers, with the terms on either side."""
-    ordered = sorted(terms, key=lambda term: (_start(term).at, not _start(term).is_step))
-    for count, above in enumerate(ordered[1:], 1):
-        below = max(ordered[:count], key=_end)
-        low, high = _end(below), _start(above)
-        if low.at < high.at or (low.at == high.at and not (low.is_step or high.is_step)):
-            lower = Comparison(low.at, "<" if low.is_step else "<=", above.subject)
-            upper = Comparison(above.subject, "<" if high.is_step else "<=", high.at)
-            yield below, above, Chain((lower, upper))
-
-
-def _start(term: Term) -> _Edge:
-    flank = term.corners[SHAPES[term.shape][0]]
-    return _Edge(flank[0], flank[0] == flank[1]) if flank else _Edge(-math.inf, True)
-
-
-def _end(term: Term) -> _Edge:
-    flank = term.corners[SHAPES[term.shape][1]]
-    return _Edge(flank[1], flank[0] == flank[1]) if flank else _Edge(math.inf, True)

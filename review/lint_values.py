@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from ..rulelang import UNDECIDED, RuleSet
+from ..rulelang import UNDECIDED
 from ..rulelang.analysis import walk
-from ..rulelang.model import Arithmetic, Count, Excerpt, Input, Let
+from ..rulelang.model import Arithmetic, Count, Input, Let
 from ..rulelang.printer import anchor_of
+from ..runtime.samples import names_read
 from .findings import Inspection
 from .lint_conditions import ConditionChecks, Owner
 from .questions import question
@@ -51,7 +52,7 @@ def has_sound_parts(inspection: Inspection) -> bool:
 
 
 def check_unused(inspection: Inspection) -> None:
-    read = _names_read(inspection.rules)
+    read = names_read(inspection.rules)
     for value in (value for value in inspection.rules.values if value.name not in read):
         if isinstance(value, Input):
             message = f"nothing reads the input {value.name}"
@@ -79,7 +80,7 @@ def check_counts(inspection: Inspection, conditions: ConditionChecks) -> None:
 
 
 def check_losses(inspection: Inspection) -> None:
-    rules, search, read = inspection.rules, inspection.search, _names_read(inspection.rules)
+    rules, search, read = inspection.rules, inspection.search, names_read(inspection.rules)
     names = [*rules.verdicts, UNDECIDED]
     for item in rules.inputs:
         if rules.output or item.name not in read or not (item.optional or item.default is not None):
@@ -94,9 +95,3 @@ def check_losses(inspection: Inspection) -> None:
             message = f"losing the reading of {item.name} can turn {before} into {after}"
             example = search.example(asked)
             inspection.report("lost-reading", item.name, anchor_of(item), message, example, True)
-
-
-def _names_read(rules: RuleSet) -> set[str]:
-    roots = [*(rule.condition for rule in rules.rules), *(let.expression for let in rules.lets)]
-    nodes = [node for root in roots for node in walk(root) if isinstance(node, str | Excerpt)]
-    return {node if isinstance(node, str) else node.subject for node in nodes}

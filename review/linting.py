@@ -4,6 +4,8 @@ import os
 from operator import attrgetter
 
 from ..rulelang import RuleSet, parse
+from ..rulelang.parser import read_rule_text
+from ..rulelang.statements import plain_lines
 from .deadline import TIME_LIMIT, Deadline
 from .findings import Inspection, Lint
 from .lint_conditions import ConditionChecks
@@ -17,7 +19,7 @@ from .search import Search
 def lint(rules: RuleSet | str | os.PathLike[str], time_limit: float = TIME_LIMIT) -> Lint:
     """Check a rule file, given by its path. The lines of a `RuleSet` are those of its `str()`."""
     deadline = Deadline(time_limit)
-    text = str(rules) if isinstance(rules, RuleSet) else open(rules, encoding="utf-8-sig").read()
+    text = str(rules) if isinstance(rules, RuleSet) else plain_lines(read_rule_text(rules))
     rules = parse(text) if isinstance(rules, RuleSet) else parse(text, os.fspath(rules))
     search = Search(Parts([rules], attrgetter("name")), deadline)
     inspection = Inspection(rules, text, search)

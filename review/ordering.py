@@ -5,9 +5,10 @@ definitions are too slow.
 """
 
 import operator
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import permutations
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import z3
@@ -46,11 +47,17 @@ def flank_facts(degree: Degree, inner_points: int) -> Iterator[Truth]:
 
 
 def order_facts(steps: Iterable[Step], deadline: Deadline) -> Iterator[Truth]:
-    for one, other in permutations(map(_constant_last, steps), 2):
+    """For steps that share an operand, and for those that could be strengths of rules."""
+    kin: dict[tuple[Any, ...], list[Step]] = defaultdict(list)
+    for step in map(_constant_last, steps):
+        kin[step.sign, "left", step.left.bits.get_id()].append(step)
+        kin[step.sign, "right", step.right.bits.get_id()].append(step)
+        if step.sign == "*" and step.right.constant is not None and 0 < step.right.constant <= 1:
+            kin["certainty", step.result.algebra.precision].append(step)
+    for one, other in (pair for group in kin.values() for pair in permutations(group, 2)):
         deadline.check()
-        if one.sign == other.sign and one.result.algebra is other.result.algebra:
-            for premise in _premises(one, other):
-                yield z3.Implies(premise, negated(one.result > other.result))
+        for premise in _premises(one, other):
+            yield z3.Implies(premise, negated(one.result > other.result))
 
 
 def _constant_last(step: Step) -> Step:
@@ -60,27 +67,13 @@ def _constant_last(step: Step) -> Step:
 
 def _premises(one: Step, other: Step) -> Iterator[Truth]:
     """Each puts the exact result of `one` at or below that of `other`, unless either is NaN."""
-    zero = one.result.algebra.real(0)
-    shares_right = _are_same(one.right, other.right)
-    shares_one = shares_right or _are_same(one.left, other.left)
-    rises, falls = one.left <= other.left, one.left >= other.left
-    if one.sign == "+" and shares_one:
-        yield all_of([rises, one.right <= other.right])
-    if one.sign == "-" and shares_one:
-        yield all_of([rises, one.right >= other.right])
-    if one.sign in "*/" and shares_right:
+    zero, rises = one.result.algebra.real(0), one.left <= other.left
+    if one.sign in "+-":
+        lower, upper = (one, other) if one.sign == "+" else (other, one)
+        yield all_of([rises, lower.right <= upper.right])
+    elif one.right.bits.eq(other.right.bits):
         yield all_of([rises, one.right > zero])
-        yield all_of([falls, one.right < zero])
-    elif one.sign == "/" and shares_one:
-        yield all_of([zero <= one.left, zero < other.right, one.right >= other.right])
-    elif one.sign == "*" and (shares_one or _are_strengths(one, other)):
-        yield all_of([zero <= one.left, rises, zero <= one.right, one.right <= other.right])
-
-
-def _are_same(one: Float, other: Float) -> bool:
-    return one.bits.eq(other.bits)
-
-
-def _are_strengths(*steps: Step) -> bool:
-    """Whether each could be a degree times a certainty."""
-    return all(step.right.constant is not None and 0 < step.right.constant <= 1 for step in steps)
+        yield all_of([one.left >= other.left, one.right < zero])
+    else:
+        lower, upper = (one, other) if one.sign == "*" else (other, one)
+        yield all_of([zero <= one.left, rises, zero < lower.right, lower.right <= upper.right])

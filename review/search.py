@@ -7,7 +7,6 @@ import math
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -102,17 +101,16 @@ class Search:
             self._wants_more = True
             return _OPEN
         solvers = self._solvers
-        answer = self._try_solver(question, solvers.with_facts, most)
-        if answer.is_decided:
-            return answer
-        if (answer := self._try_solver(question, solvers.on_reals, most)).exists:
-            return answer
         # Each adds to the formula of the one before, which must therefore have been finished.
-        ways = solvers.with_facts, solvers.with_order, solvers.with_definitions
-        for easier, way in pairwise(ways):
-            is_due = self._tried.get((question, easier.__name__)) == math.inf
-            if is_due and (answer := self._try_solver(question, way, most)).is_decided:
+        for way in solvers.bare, solvers.with_facts, solvers.with_order, solvers.with_definitions:
+            if (answer := self._try_solver(question, way, most)).is_decided:
                 return answer
+            is_stuck = self._tried[question, way.__name__] < math.inf
+            wants_lead = is_stuck or way == solvers.with_facts
+            if wants_lead and (lead := self._try_solver(question, solvers.on_reals, most)).exists:
+                return lead
+            if is_stuck:
+                break
         return _OPEN
 
     def _try_solver(

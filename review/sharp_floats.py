@@ -1,5 +1,6 @@
 """`OnFloats`, exact in more of the arithmetic that scores and fuzzy rules are made of."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import product
@@ -28,6 +29,8 @@ class SharpFloats(OnFloats):
         # With the value itself, whose id must not pass to another.
         self._known_cases: dict[int, tuple[Float, Cases]] = {}
         self._totals: dict[int, tuple[Whole, Any]] = {}
+        self.unbounded = 0
+        """How many results so far could be other than finite, even on sound readings."""
         self.degrees: dict[tuple[Term, int], Degree] = {}
 
     def note_degree(self, degree: Degree) -> None:
@@ -45,6 +48,16 @@ class SharpFloats(OnFloats):
         return result
 
     def compute(self, sign: str, left: Float, right: Float) -> Float:
+        return self._watched(self._compute(sign, left, right))
+
+    def fold(self, function: str, lines: Any) -> Float:
+        return self._watched(super().fold(function, lines))
+
+    def _watched(self, result: Float) -> Float:
+        self.unbounded += not (math.isfinite(result.low) and math.isfinite(result.high))
+        return result
+
+    def _compute(self, sign: str, left: Float, right: Float) -> Float:
         if sign in "*/" and right.constant == 1:
             return left
         stays_whole = sign in "+-" and all(self._as_tally(x) is not None for x in (left, right))
@@ -106,6 +119,7 @@ class SharpFloats(OnFloats):
             bits = z3.If(holds, constant.bits, bits)
         constants = [constant for _, constant in merged]
         result = Float(self, bits, min(c.low for c in constants), max(c.high for c in constants))
+        self.unbounded += any(constant.is_finite is FALSE for constant in constants)
         self._known_cases[id(result)] = result, merged
         return result
 

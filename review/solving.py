@@ -2,14 +2,14 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import z3
 
 from ..rulelang.analysis import names_in
-from ..rulelang.model import Is
-from ..runtime.evaluator import Function
+from ..rulelang.model import Is, Let
+from ..runtime.evaluator import Function, Values
 from .deadline import Deadline
 from .ordering import Degree, flank_facts, order_facts
 from .parts import Parts, Readings
@@ -18,7 +18,7 @@ from .reals import WITH_RAMPS, OnSymbols, Symbol
 from .sharp_floats import SharpFloats
 from .symbolic_row import SymbolicRow
 from .views import Judge, View
-from .wholes import Truth
+from .wholes import FALSE, Truth
 
 _LONGEST_MILLISECONDS = 2**31
 _POINTS_PER_FLANK = 7
@@ -36,14 +36,19 @@ class Solvers:
         self.floats = SharpFloats(parts.layout.precision)
         self._order_facts: tuple[int, list[Truth]] = 0, []
 
-    def with_facts(self, question: Question, seconds: float) -> np.ndarray | None:
+    def bare(self, question: Question, seconds: float) -> np.ndarray | None:
+        """Each result of arithmetic may be any number, so long as equal steps give the same."""
         return self._on_floats(question, seconds, list)
 
+    def with_facts(self, question: Question, seconds: float) -> np.ndarray | None:
+        return self._on_floats(question, seconds, lambda: self.floats.facts)
+
     def with_order(self, question: Question, seconds: float) -> np.ndarray | None:
-        return self._on_floats(question, seconds, self._order)
+        return self._on_floats(question, seconds, lambda: self.floats.facts + self._order())
 
     def with_definitions(self, question: Question, seconds: float) -> np.ndarray | None:
-        return self._on_floats(question, seconds, lambda: self.floats.definitions)
+        floats = self.floats
+        return self._on_floats(question, seconds, lambda: floats.facts + floats.definitions)
 
     def on_reals(self, question: Question, seconds: float) -> np.ndarray | None:
         symbols, views = self._real_views
@@ -53,11 +58,11 @@ class Solvers:
         return np.array([s.value_in(model) for s in symbols], self._parts.layout.precision)
 
     def _on_floats(
-        self, question: Question, seconds: float, more: Callable[[], list[Truth]]
+        self, question: Question, seconds: float, facts: Callable[[], list[Truth]]
     ) -> np.ndarray | None:
         row, views = self._float_views
         # The facts come second, since building the formula adds to them.
-        truths = [question.on(views), *self.floats.facts, *more()]
+        truths = [question.on(views), *facts()]
         model = self._solve(_solver_for_floats(), truths, seconds)
         return None if model is None else row.example(model)[self._parts.stretches.starts]
 
@@ -125,6 +130,17 @@ class _JudgeOnSymbols(Judge):
 
 
 class _JudgeOnFloats(_JudgeOnSymbols):
+    def _let(self, let: Let) -> Any:
+        """Where all steps have finite bounds, it can be at fault only after something above it."""
+        derive, algebra = super()._let(let), cast(SharpFloats, self.algebra)
+
+        def bounded(values: Values) -> tuple[Any, Any]:
+            before = algebra.unbounded
+            value, fault = derive(values)
+            return value, fault if algebra.unbounded > before else FALSE
+
+        return bounded
+
     def membership(self, condition: Is) -> Function:
         compute, slot = super().membership(condition), self.slots[condition.subject]
         term = self.rules.term_by_name[condition.subject, condition.labels[0]]

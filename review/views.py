@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from ..rulelang import UNDECIDED, RuleSet
-from ..rulelang.analysis import names_in
-from ..rulelang.model import Condition, Input, Is, Rule, Term
+from ..rulelang.model import Condition, Is, Rule, Term
 from ..runtime.algebra import Choosing
 from ..runtime.evaluator import Ending, Evaluator, Function, Values
+from ..runtime.samples import may_be_missing
 from .deadline import Deadline
 from .parts import Losing
 
@@ -172,12 +172,3 @@ def term_of(rules: RuleSet, condition: Condition) -> Term | None:
 
 def outcomes(rules: RuleSet) -> tuple[str, ...]:
     return (NUMBER, UNDECIDED) if rules.output else (*rules.verdicts, UNDECIDED)
-
-
-def may_be_missing(rules: RuleSet) -> set[str]:
-    """The values that a sound row may lack."""
-    names: set[str] = set()
-    for value in rules.values:
-        if value.optional if isinstance(value, Input) else names & {*names_in(value.expression)}:
-            names.add(value.name)
-    return names

@@ -12,6 +12,7 @@ from ..rulelang.model import Chain, Comparison, Condition, Input, Rule, join
 from ..runtime.cells import label_text
 from .names import names_and_units
 from .settings import Settings
+from .tidying import with_acceptances
 
 # For each feature on a path: the reading is above the first number and at most the second.
 _Box = dict[int, tuple[float, float]]
@@ -44,8 +45,9 @@ def from_sklearn(
     used = sorted({feature for _, box in leaves for feature in box}) or [0]
     inputs = tuple(Input(names[index], columns[index], units[index]) for index in used)
     checked_name = Settings(name=name).name
+    written = RuleSet(checked_name, inputs, verdicts, "first", tuple(rules), verdicts[last])
     return parse(
-        str(RuleSet(checked_name, inputs, verdicts, "first", tuple(rules), verdicts[last]))
+        str(with_acceptances(written, "the tree has no split, but a model needs an input"))
     )
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..rulelang import parse_file
-from ..rulelang.numbers import format_number
 from ..rulelang.visible import visible
 from .arguments import FAILED_CHECK
 from .printing import progress, show
@@ -115,8 +114,8 @@ def _diff_lines(result: "Diff") -> Iterator[str]:
     elif result.changes:
         yield "Proved: there is no other kind of change."
     else:
-        given = "Given the same number in each column, both" if result.interface else "Both"
-        yield f"Proved: {given.lower()} files give the same result for every input."
+        inputs = "the same cells in the same columns" if result.interface else "every input"
+        yield f"Proved: both files give the same result for {inputs}."
 
 
 def _change_lines(change: "Change", rows: int | None) -> Iterator[str]:
@@ -125,14 +124,15 @@ def _change_lines(change: "Change", rows: int | None) -> Iterator[str]:
     heading += " (more lenient)" * change.passes_more
     yield heading if rows is None else f"{heading}: {change.count:,} of {counted(rows, 'row')}"
     yield f"  for example {change.example}"
-    yield f"  old: {_ruling(change.old)}"
-    yield f"  new: {_ruling(change.new)}"
+    digits = next((n for n in range(7, 17) if _ruling(change.old, n) != _ruling(change.new, n)), 17)
+    yield f"  old: {_ruling(change.old, digits)}"
+    yield f"  new: {_ruling(change.new, digits)}"
     yield ""
 
 
-def _ruling(ruling: "Ruling") -> str:
+def _ruling(ruling: "Ruling", digits: int) -> str:
     if ruling.output is not None:
-        return format_number(ruling.output)
+        return f"{ruling.output:.{digits}g}"
     if ruling.fault:
         return f"{ruling.outcome}, since {ruling.fault} is at fault"
     return f"{ruling.outcome}, by rule {ruling.rule}" if ruling.rule else ruling.outcome

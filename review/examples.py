@@ -36,7 +36,7 @@ class Example:
 
     def __str__(self) -> str:
         shown = ", ".join(_shown(self.names[key], cell) for key, cell in self.readings.items())
-        return ": ".join(filter(None, [self.row and f"row {self.row}", shown]))
+        return shown if self.row is None else f"row {self.row}: {shown}".removesuffix(": ")
 
 
 def as_example(parts: Parts, row: np.ndarray) -> Example:

@@ -70,8 +70,11 @@ class Inspection:
         """If it is not decided, the report says so. `doubt` goes on from "whether"."""
         answer = self.search.ask(question, near, is_minor)
         if not answer.is_decided:
-            self._open[Open(self.line_of(place), f"whether {doubt}")] = None
+            self.leave_open(place, doubt)
         return answer
+
+    def leave_open(self, place: Any, doubt: str) -> None:
+        self._open[Open(self.line_of(place), f"whether {doubt}")] = None
 
     def report(
         self,

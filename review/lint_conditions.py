@@ -14,6 +14,8 @@ from ..rulelang.model import (
     Junction,
     Outside,
     Term,
+    join,
+    parts_of,
     spelled_out,
 )
 from ..rulelang.numbers import format_number
@@ -201,7 +203,7 @@ class ConditionChecks:
         self._inspection.report("redundant", part, owner.anchor, message)
 
 
-def fewest(items: Sequence[Any], suffice: Callable[[tuple[Any, ...]], bool]) -> tuple[Any, ...]:
+def fewest(items: Sequence[Any], suffice: Callable[[tuple[Any, ...]], bool]) -> Sequence[Any]:
     """Of items that suffice together, some of which none can be spared."""
     kept = tuple(items)
     for index in reversed(range(len(kept))):
@@ -229,19 +231,13 @@ def _spelled(condition: Condition) -> Condition:
         case Chain() | Outside() | Is(labels=[_, _, *_]):
             return spelled_out(condition)
         case Junction(operator, parts):
-            spelled = map(_spelled, parts)
-            flat = (p for s in spelled for p in (s.parts if _is_joined(s, operator) else (s,)))
-            return Junction(operator, tuple(flat))
+            return join(operator, map(_spelled, parts))
     return condition
 
 
-def _is_joined(condition: Any, operator: str) -> bool:
-    return isinstance(condition, Junction) and condition.operator == operator
-
-
 def _joined_by_and(condition: Condition) -> tuple[Condition, ...]:
-    spelled: Any = _spelled(condition)
-    return spelled.parts if _is_joined(spelled, "and") else (condition,)
+    parts = parts_of("and", _spelled(condition))
+    return parts if parts[1:] else (condition,)
 
 
 def _paths_within(part: Condition, path: Path) -> Iterator[Path]:

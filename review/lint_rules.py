@@ -10,6 +10,9 @@ from .questions import question
 from .trials import conjuncts
 from .views import View
 
+# A rule that takes more to hide is seldom hidden, which one larger question shows sooner.
+_RIVALS_ONE_BY_ONE = 4
+
 
 def _wins(view: View, index: int, rivals: tuple[int, ...]) -> Any:
     return view.sound & view.wins(index, rivals)
@@ -102,6 +105,9 @@ class RuleChecks:
         """Each part that the rule wins against the rivals so far shows the next, or clears it."""
         inspection, rule, rivals = self._inspection, self._rules.rules[index], ()
         doubt, near = f"rule {rule.name} can decide", conjuncts(rule.condition)
+        if inspection.search.postpones():
+            inspection.leave_open(rule.name, doubt)
+            return ()
         while True:
             answer = inspection.ask(question(_wins, index, rivals), rule.name, doubt, near)
             if answer.row is None:
@@ -111,6 +117,14 @@ class RuleChecks:
                 self._deciding.add(rule.verdict)
                 return ()
             rivals += (winner,)
+            if len(rivals) == _RIVALS_ONE_BY_ONE and self._beats_all(index):
+                self._deciding.add(rule.verdict)
+                return ()
+
+    def _beats_all(self, index: int) -> bool:
+        count = index if self._rules.policy == "first" else len(self._rules.rules)
+        rivals = tuple(rival for rival in range(count) if rival != index)
+        return self._inspection.search.ask(question(_wins, index, rivals)).exists
 
     def _check_verdict(self, verdict: str) -> None:
         inspection, rules = self._inspection, self._rules

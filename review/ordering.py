@@ -4,10 +4,9 @@ They settle that a raised limit, bias or certainty moves verdicts one way only, 
 definitions are too slow.
 """
 
-import operator
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import permutations
+from itertools import combinations, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ import z3
 from ..rulelang.formulas import SHAPES, membership
 from ..rulelang.model import Term
 from ..runtime.algebra import OnColumns
+from ..runtime.evaluator import OPERATORS
 from .deadline import Deadline
 from .floats import Step
 from .symbols import Float
@@ -39,7 +39,7 @@ def flank_facts(degree: Degree, inner_points: int) -> Iterator[Truth]:
         foot, top = corners if is_rising else reversed(corners)
         inner = np.linspace(float(foot), float(top), inner_points + 2)[1:]
         points = columns.convert(np.array([np.nextafter(foot, top), *inner]))
-        precedes = operator.le if is_rising else operator.ge
+        precedes = OPERATORS["<=" if is_rising else ">="]
         for point, height in zip(points, membership(columns, term, points), strict=True):
             is_higher = all_of([precedes(real(point), reading), precedes(reading, real(top))])
             yield z3.Implies(is_higher, result >= real(height))
@@ -58,6 +58,18 @@ def order_facts(steps: Iterable[Step], deadline: Deadline) -> Iterator[Truth]:
         deadline.check()
         for premise in _premises(one, other):
             yield z3.Implies(premise, negated(one.result > other.result))
+
+
+def equality_facts(steps: Iterable[Step], deadline: Deadline) -> Iterator[Truth]:
+    """Steps of one shape give the same where they are given the same, as beside a new default."""
+    alike: dict[frozenset[int], list[Step]] = defaultdict(list)
+    for step in steps:
+        alike[step.result.shape].append(step)
+    for one, other in (pair for group in alike.values() for pair in combinations(group, 2)):
+        deadline.check()
+        if one.sign == other.sign and one.result.algebra is other.result.algebra:
+            same = z3.And(one.left.bits == other.left.bits, one.right.bits == other.right.bits)
+            yield z3.Implies(same, one.result.bits == other.result.bits)
 
 
 def _constant_last(step: Step) -> Step:

@@ -52,6 +52,11 @@ class Search:
             if not self._wants_more or self.deadline.left <= 0:
                 return
 
+    def postpones(self) -> bool:
+        """Whether dear work must wait for the next round. The first is for the cheap answers."""
+        self._wants_more |= not self._patience
+        return not self._patience
+
     def glance(self, question: Question, near: Sequence[Condition] = ()) -> Answer:
         """Tries only rows at hand, and then some that meet the conditions in `near`."""
         answer, key = self._answers.get(question, _OPEN), (question, "rows")
@@ -97,8 +102,7 @@ class Search:
 
     def _try_solvers(self, question: Question, most: float) -> Answer:
         self.deadline.check()
-        if not self._patience:
-            self._wants_more = True
+        if self.postpones():
             return _OPEN
         solvers = self._solvers
         # Each adds to the formula of the one before, which must therefore have been finished.

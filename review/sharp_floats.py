@@ -45,6 +45,8 @@ class SharpFloats(OnFloats):
         if are_constant and not isinstance(result, Constant):
             cases = [(condition, when_true), (negated(condition), when_false)]
             self._known_cases[id(result)] = result, cases
+        elif isinstance(when_true, Constant) and result is not when_true:
+            result.shape = when_false.shape  # A reading keeps its shape under a default.
         return result
 
     def compute(self, sign: str, left: Float, right: Float) -> Float:

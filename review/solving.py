@@ -8,10 +8,10 @@ import numpy as np
 import z3
 
 from ..rulelang.analysis import names_in
-from ..rulelang.model import Is, Let
+from ..rulelang.model import Condition, Is, Let
 from ..runtime.evaluator import Function, Values
 from .deadline import Deadline
-from .ordering import Degree, flank_facts, order_facts
+from .ordering import Degree, equality_facts, flank_facts, order_facts
 from .parts import Parts, Readings
 from .questions import Question
 from .reals import WITH_RAMPS, OnSymbols, Symbol
@@ -69,7 +69,7 @@ class Solvers:
     def _order(self) -> list[Truth]:
         steps = self.floats.steps.values()
         if self._order_facts[0] != len(steps):
-            facts = list(order_facts(steps, self._deadline))
+            facts = [*equality_facts(steps, self._deadline), *order_facts(steps, self._deadline)]
             for degree in self.floats.degrees.values():
                 self._deadline.check()
                 facts += flank_facts(degree, _POINTS_PER_FLANK)
@@ -118,7 +118,30 @@ def _solver_for_floats() -> Any:
     return z3.Then("simplify", "fpa2bv", "simplify", "bit-blast", "simplify", search).solver()
 
 
+class _RememberingValues(Values):
+    def __init__(self, values: Values) -> None:
+        super().__init__(values)
+        self.readings = values.readings
+        self.truths: dict[Condition, Any] = {}
+
+
 class _JudgeOnSymbols(Judge):
+    def values(self, readings: Any) -> tuple[Values, list[Any]]:
+        values, faults = super().values(readings)
+        return _RememberingValues(values), faults
+
+    def _truth(self, condition: Condition) -> Function:
+        """Remembered, since z3 is slow to build even a term that it already has."""
+        build = super()._truth(condition)
+
+        def remembered(values: Any) -> Any:
+            truths = getattr(values, "truths", {})  # A count comes before all values are there.
+            if condition not in truths:
+                truths[condition] = build(values)
+            return truths[condition]
+
+        return remembered
+
     def known(self, node: Any) -> Function:
         """Only a row at fault lacks any other value, and its rules do not count.
 

@@ -88,7 +88,7 @@ class Trials:
         rows = drawn.rows[self._among(np.broadcast_to(view.sound, len(drawn.rows)), count)]
         for read in sorted(fitting, key=len, reverse=True):
             columns = sorted(read)
-            rows[:, columns] = drawn.rows[np.ix_(self._among(fitting[read], count), columns)]
+            rows[:, columns] = drawn.rows[self._among(fitting[read], count)][:, columns]
         return rows
 
     def shaken(self, lead: np.ndarray) -> np.ndarray:

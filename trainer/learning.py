@@ -11,7 +11,6 @@ import numpy as np
 from ..rulelang import RuleSet, RulestandError, parse
 from ..rulelang.errors import listing
 from ..rulelang.model import Comment
-from ..runtime import Model
 from . import auto, fuzzy
 from .costs import at_least_cost
 from .escapes import under_bound, without_promise
@@ -19,7 +18,7 @@ from .evolution import INTERRUPTED, remarks_on, watching
 from .features import Feature, listed, with_gaps
 from .flash import within_flash
 from .interface import with_interface
-from .judging import given_classes, readings
+from .judging import given_classes
 from .labels import Labels
 from .lessons import FlashLimit, Lesson, Proposal, make_lesson
 from .methods import METHODS, learn_by_method
@@ -28,11 +27,11 @@ from .sampling.extents import covering
 from .selection import select
 from .settings import Settings
 from .strays import broken_sensor_notes
-from .tidying import FOR_CALLERS, with_acceptances, without_idle_limits
+from .tidying import tidied
 from .windows import with_windows
 
 _LEARNED, _TUNED = "# Learned by", "# Tuned by gradient descent on"
-_GLANCE, _ROWS_AT_ONCE = 1_000, 4_096
+_GLANCE = 1_000
 
 
 def learn(
@@ -47,12 +46,8 @@ def learn(
     def finished(rules: RuleSet, remarks: Sequence[str] = ()) -> RuleSet:
         comments = tuple(Comment("rulestand", f"# {remark}") for remark in remarks)
         rules = replace(rules, comments=rules.comments + comments)
-        rules = without_idle_limits(with_interface(rules, like) if like else rules)
+        rules = with_interface(rules, like) if like else rules
         return _reread(replace(rules, run_column=labels.run_column if rules.history else None))
-
-    def annotated(rules: RuleSet) -> RuleSet:
-        given = _all_given(rules, features, labels) if rules.policy == "score" else None
-        return _reread(with_acceptances(rules, FOR_CALLERS if like else None, given))
 
     limit = flash and flash._replace(measure=lambda rules: flash.measure(finished(rules)))
 
@@ -66,8 +61,12 @@ def learn(
     if used != settings and not proposal.flaw:
         notes.append("Larger rules were found, but did not fit in the flash allowed.")
     cut_short = [INTERRUPTED] * watch.interrupted
-    finish = partial(finished, remarks=wrap(proposal.flaw or "", 98) + cut_short)
-    return proposal.rewritten(finish).rewritten(annotated)._replace(notes=notes + cut_short)
+    remarks = wrap(proposal.flaw or "", 98) + cut_short
+    proposal = proposal.rewritten(partial(finished, remarks=remarks))
+    # Rules that must not be used stay as they are, and lint may help to show why.
+    if not proposal.flaw:
+        proposal = proposal.rewritten(lambda rules: _reread(tidied(rules, features, bool(like))))
+    return proposal._replace(notes=notes + cut_short)
 
 
 def tune(
@@ -164,19 +163,6 @@ def _verdicts_given(rules: RuleSet, lesson: Lesson) -> np.ndarray:
     rows = lesson.draw(_GLANCE)[0]
     classes = given_classes(rules, [f.sampled(rows) for f in lesson.features], lesson.labels)
     return np.unique(classes[classes >= 0])
-
-
-def _all_given(rules: RuleSet, features: Sequence[Feature], labels: Labels) -> set[str]:
-    """The verdicts that any training part gets."""
-    given: set[str] = set()
-    names = {item.name for item in rules.inputs}
-    for start in range(0, len(labels.classes), _ROWS_AT_ONCE):
-        some = [f.sampled(slice(start, start + _ROWS_AT_ONCE)) for f in features if f.name in names]
-        verdicts = Model(rules).evaluate(readings(rules, some).T).verdict
-        given |= {rules.verdicts[index] for index in np.unique(verdicts[verdicts >= 0])}
-        if len(given) == len(rules.verdicts):
-            break
-    return given
 
 
 def _notes(proposal: Proposal, lesson: Lesson) -> Iterator[str]:

@@ -46,9 +46,8 @@ def from_sklearn(
     inputs = tuple(Input(names[index], columns[index], units[index]) for index in used)
     checked_name = Settings(name=name).name
     written = RuleSet(checked_name, inputs, verdicts, "first", tuple(rules), verdicts[last])
-    return parse(
-        str(with_acceptances(written, "the tree has no split, but a model needs an input"))
-    )
+    if_unread = dict.fromkeys(names, "the tree has no split, but a model needs an input")
+    return parse(str(with_acceptances(written, if_unread)))
 
 
 def _columns(tree: Any, feature_names: Sequence[str] | None) -> list[str]:

@@ -76,8 +76,9 @@ def test_ordered_classes_get_rings_with_tolerances_in_their_own_units():
     model = RuleClassifier(order=ORDER, good="normal").fit(X, y)
     assert model.score(*plant(seed=1)) > 0.93
     rules = model.rules_
-    assert [rule.verdict for rule in rules.rules] in (ORDER, ORDER[::-1])
-    assert (rules.verdicts[0], rules.otherwise) == ("normal", None)
+    # The last ring takes in every part here, so it is written as `otherwise`.
+    assert [*(rule.verdict for rule in rules.rules), rules.otherwise] in (ORDER, ORDER[::-1])
+    assert rules.verdicts[0] == "normal"
     assert "idle" not in str(rules)
     for test in single_tests(rules.lets[0].expression):
         name, limit = sorted([test.left, test.right], key=lambda side: isinstance(side, float))

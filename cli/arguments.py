@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 FAILED_CHECK, BAD_INPUT, INTERRUPTED = 1, 2, 130
+SOLVER_SECONDS = 30
 _METHODS = ("auto", "negative-selection", "scorecard", "fuzzy", "info-extreme", "network")
 _SYNTHESES = "structural-parametric (the default), parametric, structural or simplification"
 _VARIANTS = "grouping (the default), clustering, fixed-part, classic or islands"
@@ -18,6 +19,7 @@ _SPECTRUM = "learn bands of the numbered columns that start so (repeatable)"
 _LAGS = "offer N earlier readings; the rows are in order of time, and --group marks runs"
 _RANGE = "select by this column within these ends, which saves a pass (repeatable)"
 _MEMORY = "learn from a sample if the table needs more, such as 2G (default: what is free)"
+_FOOTPRINTS = "run the C on this emulated controller, and give its footprint (repeatable)"
 _BUDGETS = (
     ("--max-flash", "flash_bytes", "bytes of flash"),
     ("--max-ram", "ram_bytes", "bytes of static RAM"),
@@ -40,6 +42,8 @@ def parse_arguments(argv: Sequence[str] | None) -> Namespace:
     arguments, others = parser.parse_known_args(argv)
     # A shell turns `--data *.csv` into several words, and the option takes only the first.
     is_listing = arguments.command in ("verify", "diff") and arguments.data
+    # Before Python 3.12, optional words that follow an option are left over too.
+    is_listing = is_listing or arguments.command == "report"
     if others and (not is_listing or any(word.startswith("-") for word in others)):
         parser.error(f"unrecognized arguments: {' '.join(others)}")
     if is_listing:
@@ -58,11 +62,12 @@ def make_parser() -> ArgumentParser:
     def command(name: str, summary: str) -> ArgumentParser:
         return commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
 
-    build = command("build", "train, compile and verify in one go")
-    _training(build, "DIR", "the folder for the rule file and the artifacts")
+    build = command("build", "train, compile, verify and report in one go")
+    _training(build, "DIR", "the folder for the rule file, the artifacts and the review sheet")
     _tuning(build)
     _compiler(build)
     _budgets(build, _BUDGETS[1:])
+    _proof(build)
 
     train = command("train", "learn a rule file from a table")
     _training(train, "FILE.rules", "the rule file to write")
@@ -81,10 +86,9 @@ def make_parser() -> ArgumentParser:
     evaluate = command("evaluate", "score a rule file on a labelled table")
     _rule_file(evaluate)
     _data(evaluate)
-    evaluate.add_argument("--label", required=True, metavar="COLUMN", help="the right answers")
-    evaluate.add_argument(
-        "--good", metavar="LABEL", help="the label of good parts (default: the first verdict)"
-    )
+    _answers(evaluate, required=True)
+
+    _reporting(report := command("report", "write a review sheet to read, print and sign"))
 
     run = command("run", "judge each row of a table, and print CSV")
     _rule_file(run)
@@ -112,7 +116,7 @@ def make_parser() -> ArgumentParser:
     _target(verify, "run the C on this emulated controller")
     _compiler(verify)
     _budgets(verify, _BUDGETS)
-    verify.add_argument("--prove", action="store_true", help="prove the C and ONNX for every input")
+    _proof(verify)
     _time_limit(verify, "for the proof of each artifact")
 
     _explaining(explain := command("explain", "say why one part got its verdict"))
@@ -135,10 +139,33 @@ def make_parser() -> ArgumentParser:
     targets = command("targets", "list the controller profiles, and what is installed for them")
     targets.add_argument("profiles", nargs="*", metavar="TARGET", help="only these, or their files")
 
-    reviewing = (explain, lint, diff, fmt)
+    reviewing = (report, explain, lint, diff, fmt)
     for each in (build, train, select, evaluate, sample, compile_, verify, targets, *reviewing):
         each.add_argument("--json", action="store_true", help="report as JSON")
     return parser
+
+
+def _reporting(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    _rule_file(parser)
+    _data(parser, "*")
+    _answers(parser, required=False)
+    _output(parser, "PAGE.html", "the page to write")
+    add("--artifacts", type=Path, metavar="DIR", help="run these (default: those beside the rules)")
+    add("--target", action="append", default=[], metavar="T", help=_FOOTPRINTS)
+    _compiler(parser)
+    _proof(parser)
+    _time_limit(parser, "for the proof of each artifact")
+
+
+def _answers(parser: ArgumentParser, required: bool) -> None:
+    add = parser.add_argument
+    add("--label", required=required, metavar="COLUMN", help="the right answers")
+    add("--good", metavar="LABEL", help="the label of good parts (default: the first verdict)")
+
+
+def _proof(parser: ArgumentParser) -> None:
+    parser.add_argument("--prove", action="store_true", help="prove the C and ONNX for every input")
 
 
 def _explaining(parser: ArgumentParser) -> None:
@@ -152,7 +179,7 @@ def _explaining(parser: ArgumentParser) -> None:
 def _time_limit(parser: ArgumentParser, purpose: str) -> None:
     help_text = f"{purpose} (default: %(default)s)"
     parser.add_argument(
-        "--time-limit", type=_seconds, default=30, metavar="SECONDS", help=help_text
+        "--time-limit", type=_seconds, default=SOLVER_SECONDS, metavar="SECONDS", help=help_text
     )
 
 
@@ -262,9 +289,9 @@ def _size(text: str) -> int:
     return math.ceil(float(match[1]) * unit)
 
 
-def _data(parser: ArgumentParser) -> None:
+def _data(parser: ArgumentParser, count: str = "+") -> None:
     purpose = "a CSV file or .csv.gz; several, or a pattern such as 'logs/*.csv', are one table"
-    parser.add_argument("data", nargs="+", metavar="DATA", help=purpose)
+    parser.add_argument("data", nargs=count, metavar="DATA", help=purpose)
 
 
 def _rule_file(parser: ArgumentParser) -> None:

@@ -3,7 +3,7 @@
 import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 
 from ..rulelang import RuleSet, parse_file
 from ..workflows.outputs import write_files
-from . import explaining, formatting, reports, reviewing
-from .arguments import FAILED_CHECK, INTERRUPTED
+from . import explaining, formatting, reporting, reports, reviewing
+from .arguments import FAILED_CHECK, INTERRUPTED, SOLVER_SECONDS
 from .printing import progress, show
 
 if TYPE_CHECKING:
@@ -28,10 +28,13 @@ def build(arguments: Namespace) -> int:
     from ..targets import load_profile
     from ..targets.footprint import check_budgets
     from ..workflows.compiling import artifact_files
+    from ..workflows.sheet.destination import check_page_replaceable, page_path
 
     folder, profile = arguments.output, load_profile(arguments.target)
     check_budgets(profile, _budgets(arguments))
     rule_file = folder / f"{_model_name(arguments)}.rules"
+    page = page_path(rule_file)
+    check_page_replaceable(page, arguments.data, arguments.force)
     training = _train(arguments, rule_file)
     if training.mishap:
         return _save(arguments, training, rule_file)
@@ -42,9 +45,13 @@ def build(arguments: Namespace) -> int:
     write_files(files)
     if not arguments.json:
         print(reports.training(training), reports.written(files), sep="\n\n", end="\n\n")
-    verification = _verify(arguments, parse_file(rule_file), folder, training.table)
-    facts = _training_facts(training, files) | {"verification": verification.as_json()}
-    show(arguments, facts | {"ok": verification.ok}, reports.verification(verification))
+    # Here --time-limit is the learner's.
+    seconds = SOLVER_SECONDS if arguments.prove else None
+    verification = _verify(arguments, parse_file(rule_file), folder, training.table, seconds)
+    reporting.write_build_sheet(arguments, rule_file, page, verification)
+    facts = _training_facts(training, [*files, page]) | {"verification": verification.as_json()}
+    text = f"{reports.verification(verification)}\n\nThe sheet to review and sign is {page}"
+    show(arguments, facts | {"ok": verification.ok}, text)
     return 0 if verification.ok else FAILED_CHECK
 
 
@@ -126,7 +133,10 @@ def verify(arguments: Namespace) -> int:
     if arguments.data:
         table = read_table(arguments.data)
         require_inputs(rules, table, arguments.data)
-    result = _verify(arguments, rules, arguments.folder, table, not arguments.ignore_hashes)
+    seconds = arguments.time_limit if arguments.prove else None
+    result = _verify(
+        arguments, rules, arguments.folder, table, seconds, not arguments.ignore_hashes
+    )
     show(arguments, result.as_json(), reports.verification(result))
     return 0 if result.ok else FAILED_CHECK
 
@@ -150,6 +160,7 @@ COMMANDS = {
     "compile": compile_,
     "verify": verify,
     "targets": targets,
+    "report": reporting.report,
     "explain": explaining.explain,
     "lint": reviewing.lint,
     "diff": reviewing.diff,
@@ -158,13 +169,17 @@ COMMANDS = {
 
 
 def _verify(
-    arguments: Namespace, rules: RuleSet, folder: Path, table: Any, check_hashes: bool = True
+    arguments: Namespace,
+    rules: RuleSet,
+    folder: Path,
+    table: Any,
+    seconds: float | None,
+    check_hashes: bool = True,
 ) -> "Verification":
     from ..targets import verify
 
     progress("Running the artifacts")
     budgets = _budgets(arguments)
-    seconds = arguments.time_limit if getattr(arguments, "prove", False) else None
     return verify(
         rules, folder, table, arguments.cc, check_hashes, arguments.target, budgets, seconds
     )
@@ -242,6 +257,6 @@ def _model_name(arguments: Namespace) -> str:
     return str(parse_file(old).name) if old else model_name_for(arguments.data)
 
 
-def _training_facts(training: "Training", files: dict[Path, bytes]) -> dict[str, Any]:
+def _training_facts(training: "Training", files: Iterable[Path]) -> dict[str, Any]:
     written = {"rules": str(training.learned.rules), "files": list(map(str, files))}
     return {"ok": not training.mishap} | training.as_json() | written

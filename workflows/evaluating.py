@@ -12,40 +12,66 @@ from ..rulelang.model import Input
 from ..runtime import DataError, Model, Results
 from ..runtime.cells import read_number
 from ..runtime.columns import read_numbers
-from ..runtime.tables import Files, Source
+from ..runtime.tables import Files, Source, Table
 from ..trainer.features import read_as_categories
-from .figures import NumberFigures, VerdictFigures
+from .figures import Figures, NumberFigures, VerdictFigures
 from .judging import judged_chunks
 
-_MOST_OTHER_LABELS = 100
+MOST_OTHER_LABELS = 100
 
 
 def evaluate_file(model: Model, source: Source, label: str, good: str | None) -> dict[str, Any]:
-    rules, columns = model.rules, [item.column for item in model.rules.inputs]
     data = Files(source)
-    if label in columns:
-        raise RulestandError(f"the label {label!r} is an input of the rules")
-    if rules.output and good is not None:
-        raise RulestandError("the rules have an output, not verdicts, so there is no --good")
-    place = f"{data}: the label column {label!r}"
-    tally = _Numbers() if rules.output else _Verdicts(rules.verdicts, good, place)
-    rows, labelled, causes = 0, 0, Counter[tuple[int, int]]()
+    evaluation = Evaluation(model.rules, data, label, good)
     for chunk, results in judged_chunks(model, data, [label]):
-        known = tally.add(chunk[label], results)
-        rows, labelled = rows + len(known), labelled + int(known.sum())
-        lost = known & (np.isnan(results.scores[:, 0]) if rules.output else results.verdict < 0)
-        causes.update(zip(results.fault[lost].tolist(), results.rule[lost].tolist(), strict=True))
-    if not rows:
-        raise DataError(f"{data}: the table is empty: it has a header but no rows")
-    if not labelled:
-        raise DataError(f"{place} {'holds no numbers' if rules.output else 'is empty'}")
-    figures, notes = tally.result()
-    if labelled < rows:
-        lacking = f"a number in {label!r}" if rules.output else "a label"
-        notes.append(f"Rows without {lacking} were left out: {rows - labelled:,} of {rows:,}.")
-    undecided_by = [_cause(rules, *key) | {"rows": times} for key, times in causes.most_common()]
-    others = {"unlabelled": rows - labelled, "undecided_by": undecided_by, "notes": notes}
-    return {"model": rules.name} | figures.as_json() | others
+        evaluation.add(chunk, results)
+    figures, others = evaluation.result()
+    return {"model": model.rules.name} | (figures.as_json() if figures else {}) | others
+
+
+class Evaluation:
+    """Without a label there are no figures, only the causes of undecided rows."""
+
+    def __init__(self, rules: RuleSet, data: Files, label: str | None, good: str | None) -> None:
+        if any(item.column == label for item in rules.inputs):
+            raise RulestandError(f"the label {label!r} is an input of the rules")
+        if rules.output and good is not None:
+            raise RulestandError("the rules have an output, not verdicts, so there is no --good")
+        self._rules, self._data, self._label = rules, data, label
+        self._place = f"{data}: the label column {label!r}"
+        self._tally = _Numbers() if rules.output else _Verdicts(rules.verdicts, good, self._place)
+        self._causes = Counter[tuple[int, int]]()
+        self.rows = self.labelled = 0
+
+    @property
+    def labels(self) -> list[str]:
+        """In the order in which they were met."""
+        return list(self._tally.counts) if isinstance(self._tally, _Verdicts) else []
+
+    def add(self, chunk: Table, results: Results) -> np.ndarray:
+        """Gives each row's index in `labels`, or its number. NaN marks those that are left out."""
+        answers = np.zeros(len(results.verdict))
+        if self._label is not None:
+            answers = self._tally.add(chunk[self._label], results)
+        known = ~np.isnan(answers)
+        self.rows, self.labelled = self.rows + len(known), self.labelled + int(known.sum())
+        is_lost = np.isnan(results.scores[:, 0]) if self._rules.output else results.verdict < 0
+        faults, rules = (each[known & is_lost].tolist() for each in (results.fault, results.rule))
+        self._causes.update(zip(faults, rules, strict=True))
+        return answers
+
+    def result(self) -> tuple[Figures | None, dict[str, Any]]:
+        rules, rows, unlabelled = self._rules, self.rows, self.rows - self.labelled
+        if not rows:
+            raise DataError(f"{self._data}: the table is empty: it has a header but no rows")
+        if not self.labelled:
+            raise DataError(f"{self._place} {'holds no numbers' if rules.output else 'is empty'}")
+        figures, notes = (None, []) if self._label is None else self._tally.result()
+        if unlabelled:
+            lacking = f"a number in {self._label!r}" if rules.output else "a label"
+            notes.append(f"Rows without {lacking} were left out: {unlabelled:,} of {rows:,}.")
+        causes = [_cause(rules, *key) | {"rows": n} for key, n in self._causes.most_common()]
+        return figures, {"unlabelled": unlabelled, "undecided_by": causes, "notes": notes}
 
 
 def _cause(rules: RuleSet, fault: int, rule: int) -> dict[str, Any]:
@@ -64,11 +90,10 @@ class _Numbers:
         self._figures = NumberFigures()
 
     def add(self, cells: Sequence[str], results: Results) -> np.ndarray:
-        """Gives the rows that have a label."""
         true = read_numbers(cells)
         known = np.isfinite(true)
         self._figures.add(true[known], results.scores[known, 0])
-        return known
+        return np.where(known, true, np.nan)
 
     def result(self) -> tuple[NumberFigures, list[str]]:
         return self._figures, []
@@ -81,35 +106,35 @@ class _Verdicts:
         self._verdicts, self._place = tuple(map(str, verdicts)), place
         self._is_good_given = good is not None
         self._good = self._verdicts[0] if good is None else _spelt_as(good.strip(), self._verdicts)
-        self._counts: dict[str, np.ndarray] = {}
+        self.counts: dict[str, np.ndarray] = {}
 
     def add(self, cells: Sequence[str], results: Results) -> np.ndarray:
-        """Gives the rows that have a label."""
         codes, names = read_as_categories(cells)
         known, width = ~np.isnan(codes), len(self._verdicts) + 1
         places = codes[known].astype(int) * width + results.verdict[known] % width
         counts = np.bincount(places, minlength=len(names) * width).reshape(-1, width)
-        for name, row in zip(names, counts, strict=True):
-            label = _spelt_as(name, [*self._verdicts, self._good])
-            self._counts[label] = self._counts.get(label, 0) + row
-        if len(self._counts) > len(self._verdicts) + _MOST_OTHER_LABELS:
-            message = f"{self._place} has over {_MOST_OTHER_LABELS} values that are no verdict"
+        labels = [_spelt_as(name, [*self._verdicts, self._good]) for name in names]
+        for label, row in zip(labels, counts, strict=True):
+            self.counts[label] = self.counts.get(label, 0) + row
+        if len(self.counts) > len(self._verdicts) + MOST_OTHER_LABELS:
+            message = f"{self._place} has over {MOST_OTHER_LABELS} values that are no verdict"
             raise DataError(f"{message}; the verdicts are {listing(self._verdicts)}")
-        return known
+        indices = np.array([*map(list(self.counts).index, labels), np.nan])
+        return indices[np.nan_to_num(codes, nan=-1).astype(int)]
 
     def result(self) -> tuple[VerdictFigures, list[str]]:
         verdicts, good, notes = self._verdicts, self._good, []
         right = {verdict: index for index, verdict in enumerate(verdicts)}
         passing = right.setdefault(good, 0)
-        others = sorted(self._counts.keys() - right.keys())
+        others = sorted(self.counts.keys() - right.keys())
         # Or good parts under another name would all be counted as bad ones.
         is_doubtful = good not in verdicts or (
-            others and (not self._is_good_given or len(others) == len(self._counts) > 1)
+            others and (not self._is_good_given or len(others) == len(self.counts) > 1)
         )
-        if good not in self._counts and is_doubtful:
-            message = f"{self._place} never holds {good!r}, only {listing(sorted(self._counts))}"
+        if good not in self.counts and is_doubtful:
+            message = f"{self._place} never holds {good!r}, only {listing(sorted(self.counts))}"
             raise DataError(f"{message}; name the label of good parts with --good")
-        if good not in verdicts and verdicts[0] in self._counts:
+        if good not in verdicts and verdicts[0] in self.counts:
             message = f"{self._place} holds both {good!r} and the first verdict, {verdicts[0]!r}"
             raise DataError(f"{message}; rename {good!r} to the verdict that passes a part")
         if good not in verdicts:
@@ -122,8 +147,8 @@ class _Verdicts:
             notes.append(
                 f"Labels that are no verdict count as bad parts, {how}: {listing(others)}."
             )
-        labels = (*sorted((n for n in right if n in self._counts), key=right.__getitem__), *others)
-        confusion = np.array([self._counts[label] for label in labels])
+        labels = (*sorted((n for n in right if n in self.counts), key=right.__getitem__), *others)
+        confusion = np.array([self.counts[label] for label in labels])
         wanted = np.array([right.get(label, rejecting) for label in labels])
         return VerdictFigures(labels, verdicts, confusion, wanted, passing), notes
 

@@ -41,6 +41,7 @@ class VerdictFigures:
             ],
             "labels": list(self.labels),
             "verdicts": list(self.verdicts),
+            "right": self.right.tolist(),
             "confusion": self.confusion.tolist(),
             **self._pass_and_fail(),
         }

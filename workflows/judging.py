@@ -7,6 +7,7 @@ import numpy as np
 
 from ..rulelang import UNDECIDED, RuleSet
 from ..rulelang.layout import checked_spans
+from ..rulelang.model import Input
 from ..runtime import Model, Results
 from ..runtime.blocks import array_columns, input_columns
 from ..runtime.columns import naming, read_numbers
@@ -20,6 +21,8 @@ from ..runtime.tables import (
     require_columns,
 )
 from ..runtime.words import Words
+
+_OUTLINE_ELEMENTS = 512
 
 
 def judge_file(model: Model, data: Source, keep: Sequence[str], out: IO[str]) -> None:
@@ -36,7 +39,19 @@ def judged_chunks(
     model: Model, data: Source, text: Sequence[str]
 ) -> Iterator[tuple[Table, Results]]:
     """Each chunk, with the columns in `text` as text, and its results. Little else is converted."""
-    rules, history, arrays = model.rules, model.reset(), None
+    history = model.reset()
+    for chunk, table in input_chunks(model.rules, data, text):
+        yield chunk, model.evaluate(table, history)
+
+
+def input_chunks(
+    rules: RuleSet, data: Source, text: Sequence[str], outlined: bool = False
+) -> Iterator[tuple[Table, Table]]:
+    """Each chunk, and its inputs as a model takes them.
+
+    Of an array only the elements in use are read and, if `outlined`, those of its `outline`.
+    """
+    arrays = None
     numbers = [item.column for item in rules.inputs if not item.length]
     words = [item.column for item in rules.inputs if item.categories]
     words += [rules.run_column] if rules.history and rules.run_column else []
@@ -44,7 +59,7 @@ def judged_chunks(
     for block in read_blocks(data):
         if arrays is None:
             require_inputs(rules, block.header.places, block.header.path, text)
-            arrays = _elements_in_use(rules, block.header.places)
+            arrays = _elements_read(rules, block.header.places, outlined)
             numbers += [name for elements in arrays.values() for name in elements.values()]
         chunk = block.read(numbers, [*words, *text])
         table = {name: chunk[name] for name in singles}
@@ -53,7 +68,12 @@ def judged_chunks(
             for index, name in elements.items():
                 lines[index] = read_numbers(chunk[name])
             table[prefix] = lines.T
-        yield chunk, model.evaluate(table, history)
+        yield chunk, table
+
+
+def outline(array: Input) -> range:
+    """Evenly spaced elements, enough to draw it."""
+    return range(0, array.length, -(-array.length // _OUTLINE_ELEMENTS))
 
 
 def require_inputs(
@@ -64,14 +84,15 @@ def require_inputs(
     require_columns(columns, [*needed, *others], data)
 
 
-def _elements_in_use(
-    rules: RuleSet, columns: Collection[str]
+def _elements_read(
+    rules: RuleSet, columns: Collection[str], outlined: bool
 ) -> dict[tuple[str, int], dict[int, str]]:
     """For each array's prefix and length, the columns that the rules read, by index."""
     arrays, spans = {}, checked_spans(rules)
     for item in (item for item in rules.inputs if item.length):
         names, first = array_columns(item, columns), rules.positions[item.name]
-        used = (at - first for span in spans[item.name] for at in span)
+        used = [at - first for span in spans[item.name] for at in span]
+        used += outline(item) if outlined else ()
         arrays.setdefault((item.column, item.length), {}).update({at: names[at] for at in used})
     return arrays
 

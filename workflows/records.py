@@ -29,7 +29,7 @@ def check_replaceable(rule_file: Path, data: Files, force: bool) -> None:
         return
     if data.include(rule_file):
         raise RulestandError(f"{rule_file} is the data itself; choose another name for the rules")
-    if not force and not _is_as_learned(rule_file):
+    if not force and not is_as_learned(rule_file):
         message = f"{rule_file} was written or edited by hand"
         raise RulestandError(f"{message}; choose another name, or pass --force to replace it")
 
@@ -42,7 +42,7 @@ def free_place(rule_file: Path, mishap: str) -> Path:
     return next(place for place in places if not place.exists() and not record_path(place).exists())
 
 
-def _is_as_learned(rule_file: Path) -> bool:
+def is_as_learned(rule_file: Path) -> bool:
     try:
         recorded = json.loads(record_path(rule_file).read_bytes())["text_hash"]
         return recorded == text_hash(rule_file.read_text("utf-8-sig"))

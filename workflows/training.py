@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ..codegen.fingerprints import rules_hash
 from ..rulelang import RuleSet, RulestandError, count_conditions, parse_file
 from ..rulelang.errors import listing
 from ..runtime.columns import naming
@@ -27,6 +28,7 @@ from ..trainer.names import identifier
 from ..trainer.settings import Settings
 from .excerpts import Excerpt
 from .held_out import HeldOut, cross_validate, for_each_run
+from .recognition import remember_rows
 from .records import record_path, text_hash
 from .room import rows_to_keep
 from .tasks import Task, check_roles, read_task
@@ -43,6 +45,8 @@ class Training:
     """None if Ctrl-C came first."""
     sample: dict[str, Any] | None = None
     """If the table did not fit in memory: its rows, and how many were learned from."""
+    seen: dict[str, Any] | None = None
+    """What lets a review sheet know the table's rows again. None for a pipe."""
 
     @property
     def mishap(self) -> str | None:
@@ -58,6 +62,7 @@ class Training:
             "settings": settings,
             "method": learned.method,
             "text_hash": text_hash(str(learned.rules)),
+            "rules_hash": rules_hash(learned.rules),
             "conditions": count_conditions(learned.rules),
             "interrupted": not self.held_out,
             "held_out": self.held_out and self.held_out.as_json(),
@@ -69,7 +74,8 @@ class Training:
         }
 
     def files(self, rule_file: Path) -> dict[Path, bytes]:
-        record = json.dumps(self.as_json(), ensure_ascii=False, indent=2) + "\n"
+        facts = self.as_json() | {"seen": self.seen}
+        record = json.dumps(facts, ensure_ascii=False, indent=2) + "\n"
         text = str(self.learned.rules)
         return {rule_file: text.encode(), record_path(rule_file): record.encode()}
 
@@ -119,7 +125,11 @@ def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Tr
     learned = learned._replace(notes=[*notes, *learned.notes])
     parts = [cells_read(learned.rules, rows) for rows in (labelled, *left_out)]
     table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
-    return Training(task, settings, table, learned, held_out, excerpt and excerpt.facts())
+    seen = None
+    if task.data.can_be_reread and not watch.interrupted:
+        with suppress(KeyboardInterrupt):
+            seen = remember_rows(task.data, learned.rules, features, lines)
+    return Training(task, settings, table, learned, held_out, excerpt and excerpt.facts(), seen)
 
 
 def _good_verdict(task: Task, labels: Labels, old: RuleSet | None) -> str | None:

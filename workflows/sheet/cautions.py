@@ -1,0 +1,68 @@
+"""What a person should know before signing: what failed, and what was not checked."""
+
+from collections.abc import Iterator
+
+from .review import Review
+from .words import counted
+
+ARTIFACT_NAMES = {"c": "C", "python": "Python", "onnx": "ONNX"}
+
+
+def failures(review: Review) -> list[str]:
+    found = [review.record.flaw] if review.record and review.record.flaw else []
+    for verification in review.artifacts.verifications if review.artifacts else ():
+        found += verification.problems
+        for check in verification.artifacts:
+            where = f" on {verification.target}" * (check.artifact == "c")
+            problems = filter(None, [*check.problems, check.difference])
+            found += (f"{ARTIFACT_NAMES[check.artifact]}{where}: {each}" for each in problems)
+    return list(dict.fromkeys(found))
+
+
+def cautions(review: Review) -> list[str]:
+    return [*_on_training(review), *_on_rows(review), *_on_artifacts(review)]
+
+
+def _on_training(review: Review) -> Iterator[str]:
+    record = review.record
+    if record is None:
+        yield "No training record lies beside the rules, so there are no held-out figures."
+    elif not record.is_current:
+        yield (
+            "The rules were changed after they were learned. The held-out figures in their "
+            "training record describe other rules, and are left out."
+        )
+    else:
+        if not record.held_out:
+            yield "Training was interrupted, so nothing was measured on held-out rows."
+        if record.are_parts_alike and not review.rules.output:
+            yield "Rows of one group or run may be alike, and then the bounds are too tight."
+        yield from (note for note in record.notes if note.startswith("WARNING"))
+
+
+def _on_rows(review: Review) -> Iterator[str]:
+    shown, figures = review.shown, review.measured or review.held_out
+    if shown is None:
+        yield f"What each rule does on real parts was not checked. {review.why_no_rows}"
+        return
+    if shown.label is None:
+        yield "No --label was given, so the verdicts on the rows shown were not checked."
+    if figures and figures.get("good", "") is None:
+        yield "No --good was given, so escapes and false rejects were not counted."
+    idle = sum(not each.changed for each in shown.contributions[:-1])
+    if idle:
+        yield f"On the rows shown, {counted(idle, 'rule')} could each go and change no verdict."
+
+
+def _on_artifacts(review: Review) -> Iterator[str]:
+    artifacts = review.artifacts
+    if artifacts is None:
+        yield "No artifacts were run. This sheet says nothing of any C, Python or ONNX file."
+        return
+    if artifacts.absent:
+        kinds = " or ".join(ARTIFACT_NAMES[kind] for kind in artifacts.absent)
+        yield f"The folder holds no {kinds} artifact, so none was checked."
+    if not all(verification.search_complete for verification in artifacts.verifications):
+        yield "The search for test rows ran out of time, so some limits may be untested."
+    if "c" not in artifacts.absent and all(v.target == "host" for v in artifacts.verifications):
+        yield "The C was not run on a controller, and has no footprint here; --target does that."

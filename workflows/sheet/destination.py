@@ -1,0 +1,28 @@
+"""Where a sheet goes, and what it may replace. `build` asks before it spends time on learning."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...rulelang import RulestandError
+from ...runtime.tables import Files
+from ..outputs import check_destinations
+
+MARK = '<meta name="generator" content="rulestand report">'
+_OPENING_BYTES = 1024
+
+
+def page_path(rule_file: Path) -> Path:
+    return rule_file.with_name(rule_file.name.removesuffix(".rules") + ".report.html")
+
+
+def check_page_replaceable(page: Path, sources: Sequence[Path], force: bool) -> None:
+    check_destinations([page])
+    if not page.exists():
+        return
+    if any(Files([source]).include(page) for source in sources):
+        raise RulestandError(f"{page} is what the report is made from; choose another name")
+    with page.open("rb") as file:
+        opening = file.read(_OPENING_BYTES)
+    if not force and opening and MARK.encode() not in opening:
+        message = f"{page} is not a report of rulestand's"
+        raise RulestandError(f"{message}; choose another name, or pass --force to replace it")

@@ -1,0 +1,79 @@
+"""How escapes and false rejects move against each other as the rules are made stricter or laxer."""
+
+import numpy as np
+
+from ...rulelang import RuleSet, count_conditions
+from ...rulelang.layout import lines_read
+from ...rulelang.model import Comparison, Input
+from ...trainer.features import Feature
+from ...trainer.labels import Labels
+from ...trainer.strictness import STEPS, Ladder
+from .charts import Chart, Mark, Series
+from .draws import Draw
+from .rows import Shown
+
+# Conditions times rows times steps. Moving a limit costs as much as testing it on this many rows.
+_MOST_WORK, _ROWS_A_MOVE, _TESTS_A_LINE = 2e9, 100_000, 10
+_FEWEST_STEPS, _MOST_STEPS = 5, 50
+_WAYS = {
+    "first": "The limits were moved by equal shares of the parts.",
+    "score": "The good verdict's starting points were changed, and then the limits moved.",
+    "strongest": "The rules' certainties were lowered, or the limits in their counts moved.",
+}
+
+
+def trade_off(shown: Shown) -> Chart | None:
+    """None without both good and bad parts, or if there is no limit that could move."""
+    figures, draw, rules = shown.verdict_figures, shown.draw, shown.draw.rules
+    if not figures or figures.good is None or len(rules.verdicts) < 2 or _compares_inputs(rules):
+        return None
+    order = np.array([figures.labels.index(label) for label in shown.labels])
+    labels = order[draw.answers.astype(int)]
+    is_good = (figures.right == figures.good)[labels]
+    if is_good.all() or not is_good.any():
+        return None
+    weights = figures.confusion.sum(axis=1)[labels] / np.bincount(labels)[labels]
+    features = [_feature(item, draw) for item in rules.inputs]
+    sides = Labels((rules.verdicts[figures.good],), (~is_good).astype(int))
+    ladder = Ladder(rules, features, sides)
+    tests = count_conditions(rules) + 1
+    work = tests * _ROWS_A_MOVE + (tests + _TESTS_A_LINE * lines_read(rules)) * len(labels)
+    each_way = int(np.clip(_MOST_WORK / work / 2, _FEWEST_STEPS, _MOST_STEPS))
+    # The first steps move a limit past a row or two, so fewer are taken there.
+    far = np.round(STEPS * np.linspace(0, 1, each_way + 1) ** 0.6).astype(int)
+    points = {}
+    for step in np.unique([-far, far]).tolist():
+        passes = ladder.passes(step)
+        points[step] = (
+            np.average(~passes[is_good], weights=weights[is_good]),
+            np.average(passes[~is_good], weights=weights[~is_good]),
+        )
+    if len(set(points.values())) < 2:
+        return None
+    drawn = f" On {len(labels):,} of the rows, drawn at random." * (len(labels) < shown.rows)
+    return Chart(
+        "Escapes against false rejects",
+        "good parts not passed (rejected or undecided)",
+        "bad parts passed",
+        [Series("stricter to the right", *zip(*points.values(), strict=True))],
+        f"{_WAYS[str(rules.policy)]} Both axes are stretched near zero.{drawn}",
+        [Mark("these rules", *points[0])],
+        of_rates=True,
+        height=290,
+    )
+
+
+def _feature(item: Input, draw: Draw) -> Feature:
+    values = draw.readings[:, draw.rules.positions[item.name] :][:, : item.width]
+    values = values if item.is_window else values[:, 0]
+    return Feature(item.column, item.name, item.unit, values, item.categories)
+
+
+def _compares_inputs(rules: RuleSet) -> bool:
+    """The ladder takes `a > b` for a network's scores, and moves it by rewriting `let a`."""
+    inputs = {item.name for item in rules.inputs}
+    for rule in rules.rules:
+        match rule.condition:
+            case Comparison(str(left), ">", str()) if left in inputs:
+                return rules.policy == "first"
+    return False

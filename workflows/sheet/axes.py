@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-_RATES = (0, 0.01, 0.05, 0.1, 0.25, 0.5, 0.75, 1)
+_RATES = (0, 0.01, 0.05, 0.15, 0.3, 0.5, 0.75, 1)
 _LARGEST, _PIXELS_A_TICK = 1e300, 70
 
 
@@ -57,7 +57,9 @@ class Axis:
     @classmethod
     def of_rates(cls, start: int, stop: int) -> Self:
         """By the square root, which opens up the small rates and still has a place for 0."""
-        return cls(0, 1, start, stop, [(rate, f"{rate:.0%}") for rate in _RATES], np.sqrt)
+        ticks = [(rate, f"{rate:.0%}") for rate in _RATES]
+        # It starts before 0, or a curve that is perfect would hide in the frame.
+        return cls(-0.001, 1, start, stop, ticks, lambda x: np.sign(x) * np.sqrt(abs(x)))
 
     def place(self, values: Any) -> Any:
         """What lies beyond an end is put at that end."""

@@ -1,9 +1,10 @@
 """What a person should know before signing: what failed, and what was not checked."""
 
 from collections.abc import Iterator
+from typing import Any
 
+from ...rulelang.errors import listing
 from .review import Review
-from .words import counted
 
 ARTIFACT_NAMES = {"c": "C", "python": "Python", "onnx": "ONNX"}
 
@@ -49,9 +50,23 @@ def _on_rows(review: Review) -> Iterator[str]:
         yield "No --label was given, so the verdicts on the rows shown were not checked."
     if figures and figures.get("good", "") is None:
         yield "No --good was given, so escapes and false rejects were not counted."
-    idle = sum(not each.changed for each in shown.contributions[:-1])
-    if idle:
-        yield f"On the rows shown, {counted(idle, 'rule')} could each go and change no verdict."
+    if review.leading == "held_out":
+        yield from _worse_than_estimated(review.measured or {}, review.held_out or {})
+    pairs = zip(review.rules.rules, shown.contributions, strict=False)
+    if idle := [rule.name for rule, contribution in pairs if not contribution.changed]:
+        which = "this rule" if len(idle) == 1 else f"any one of these {len(idle):,} rules"
+        yield f"No verdict on the rows shown depends on {which}: {listing(idle)}."
+
+
+def _worse_than_estimated(measured: dict[str, Any], held_out: dict[str, Any]) -> Iterator[str]:
+    """Held-out figures are of the folds' rules, and may hide a weakness of the final ones."""
+    for key in ("escapes", "false_rejects"):
+        own, estimate = measured.get(key), held_out.get(key)
+        if own and estimate and own["total"] and own["rate"] > estimate["high"]:
+            yield (
+                f"On the rows shown, these rules have more {key.replace('_', ' ')} than the "
+                f"held-out bounds allow: {own['count']:,} of {own['total']:,}."
+            )
 
 
 def _on_artifacts(review: Review) -> Iterator[str]:

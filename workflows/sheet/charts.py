@@ -10,6 +10,7 @@ from .axes import Axis, dots, line
 
 HALF_WIDTH, FULL_WIDTH = 350, 720
 _LEFT, _RIGHT, _TOP, _BOTTOM = 58, 16, 10, 36
+_BAND_HEIGHT = 16
 
 
 class Series(NamedTuple):
@@ -33,16 +34,19 @@ class Chart:
     series: Sequence[Series]
     caption: str = ""
     marks: Sequence[Mark] = ()
-    bands: Sequence[tuple[float, float]] = ()
-    """Stretches of the x axis to shade."""
+    bands: Sequence[tuple[str, float, float]] = ()
+    """Stretches of the x axis to shade, each with its name above."""
     of_rates: bool = False
     is_logarithmic: bool = False
     width: int = HALF_WIDTH
     height: int = 210
 
     def laid_out(self) -> dict[str, Any]:
-        across, up = (_LEFT, self.width - _RIGHT), (self.height - _BOTTOM, _TOP)
-        xs = np.hstack([*(each.x for each in (*self.series, *self.marks)), *self.bands])
+        above = _BAND_HEIGHT * len(self.bands)
+        across, up = (_LEFT, self.width - _RIGHT), (above + self.height - _BOTTOM, above + _TOP)
+        xs = np.hstack(
+            [*(each.x for each in (*self.series, *self.marks)), *(b[1:] for b in self.bands)]
+        )
         ys = np.hstack([each.y for each in (*self.series, *self.marks)])
         if self.of_rates:
             x, y = Axis.of_rates(*across), Axis.of_rates(*up)
@@ -57,5 +61,9 @@ class Chart:
                 for name, own_x, own_y, as_dots in self.series
             ],
             "marks": [Mark(name, x.place(a), y.place(b)) for name, a, b in self.marks],
-            "bands": [x.place(band).tolist() for band in self.bands],
+            "bands": [
+                (name, *x.place(ends).tolist(), _BAND_HEIGHT * row)
+                for row, (name, *ends) in enumerate(self.bands, 1)
+            ],
+            "height": self.height + above,
         }

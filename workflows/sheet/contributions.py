@@ -20,7 +20,7 @@ class RuleEvaluator(Evaluator):
     def __init__(self, rules: RuleSet) -> None:
         super().__init__(rules, OnColumns(rules.precision))
 
-    def firing(self, rule: Rule, values: Values) -> tuple[np.ndarray, Any]:
+    def firing(self, rule: Rule, values: list[Any]) -> tuple[np.ndarray, Any]:
         """Where it fires, and how strongly."""
         if self.rules.policy == "strongest":
             return self._strength(rule)(values)

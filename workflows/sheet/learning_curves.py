@@ -18,7 +18,7 @@ def learning_curves(curves: dict[str, Any]) -> Iterator[Chart]:
         chosen = curves["joint"]
         yield Chart(
             "The criterion against the tolerance",
-            "tolerance, as a share of each reading's range",
+            "tolerance, in % of each reading's range",
             "mean criterion",
             _criterion(sweep, "delta"),
             f"Higher is better. Tuning each limit from there gave {curves['criterion']:.2f}.",
@@ -26,7 +26,7 @@ def learning_curves(curves: dict[str, Any]) -> Iterator[Chart]:
         )
     for entry in curves.get("classes", [])[:_MOST_CLASSES]:
         yield Chart(
-            f"The criterion against the radius for {entry['label']}",
+            f"The criterion against the radius of {entry['label']!r}",
             "radius, in broken tolerances",
             "criterion",
             _criterion(entry["curve"], "radius"),
@@ -40,9 +40,7 @@ def learning_curves(curves: dict[str, Any]) -> Iterator[Chart]:
             Series(name, _column(history, "generation"), _column(history, figure))
             for name, figure in (("the best", "fitness"), ("the mean of all", "mean_fitness"))
         ]
-        caption = (
-            f"Error plus a charge for size; lower is better. Ended by: {curves[key]['stopped']}."
-        )
+        caption = f"Error plus a charge for size; lower is better. It stopped on: {curves[key]['stopped']}."
         yield Chart(_SEARCHES[key], "generation", "fitness", lines, caption)
 
 

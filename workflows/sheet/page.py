@@ -30,7 +30,7 @@ from .words import Wording, counted, listed, named, percent
 
 # These keep the page under 2 MB. With more rules than cards, the others get a line in a table.
 _MOST_CARDS, _MOST_RULE_LANES, _MOST_COUNT_LANES, _MOST_TERM_CHARTS = 40, 240, 100, 40
-_LONGEST_INLINE_FORMULA = 5
+_MOST_INLINE_PARTS = 20
 
 
 class Entry(NamedTuple):
@@ -40,7 +40,7 @@ class Entry(NamedTuple):
     contribution: Contribution | None
     remarks: list[str]
     lets: list[Let]
-    """The short formulas of the computed values that it reads."""
+    """The computed values that it reads."""
     strips: list[Strip]
     has_card: bool
 
@@ -88,13 +88,13 @@ def _entries(review: Review, strips: Strips | None) -> list[Entry]:
     drawn = {}
     for index in cards if strips else ():
         drawn[index], lanes_left = _within(strips.of_rule(index) if strips else [], lanes_left)
-    short = {let.name: let for let in rules.lets if _is_short(let)}
+    lets = {let.name: let for let in rules.lets}
     entries = [
         Entry(
             rule,
             contributions[index] if contributions else None,
             [c.text.lstrip("# ") for c in rules.comments if c.anchor == anchor_of(rule)],
-            [short[name] for name in names_in(rule.condition) if name in short],
+            [lets[name] for name in names_in(rule.condition) if name in lets],
             drawn.get(index, []),
             index in cards,
         )
@@ -107,9 +107,9 @@ def _entries(review: Review, strips: Strips | None) -> list[Entry]:
 
 
 def _is_short(let: Let) -> bool:
-    parts = list(walk(let.expression))
-    is_count = any(isinstance(part, Count) for part in parts)
-    return not is_count and len(names_in(let.expression)) <= _LONGEST_INLINE_FORMULA
+    return len(list(walk(let.expression))) <= _MOST_INLINE_PARTS and not isinstance(
+        let.expression, Count
+    )
 
 
 def _count_strips(review: Review, strips: Strips) -> dict[str, list[Strip]]:
@@ -164,6 +164,7 @@ def _templates() -> Environment:
     environment.globals |= {
         "dots_a_lane": DOTS_A_LANE,
         "favoured": favoured,
+        "is_short": _is_short,
         "mark": Markup(MARK),
         "rule_style": Markup(colouring.STYLE),
     }

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...rulelang import RuleSet, formulas
 from ...rulelang.analysis import walk
+from ...rulelang.layout import span
 from ...rulelang.model import Band, Element
 from ...runtime.algebra import OnColumns
 from ..judging import outline
@@ -15,7 +16,7 @@ from .charts import FULL_WIDTH, Chart, Series
 from .rows import Shown
 from .words import Wording, is_guard
 
-_MOST_LINES, _MOST_DOTS, _WIDE_RANGE = 6, 2_000, 100
+_MOST_LINES, _MOST_BANDS, _MOST_DOTS, _WIDE_RANGE = 6, 20, 2_000, 100
 
 
 @np.errstate(all="ignore")
@@ -39,30 +40,33 @@ def spectra(shown: Shown, wording: Wording) -> Iterator[Chart]:
     kinds = {label: draw.answers == index for index, label in enumerate(shown.labels)}
     order = shown.verdict_figures.labels if shown.verdict_figures else ()
     kinds = {label: kinds[label] for label in order[:_MOST_LINES]} or {"all parts": True}
-    read = [part for let in rules.lets if not is_guard(let) for part in walk(let.expression)]
+    lets = [let for let in rules.lets if not is_guard(let)]
     for item in rules.arrays:
-        x, lines = np.array(outline(item)), []
-        readings = draw.readings[:, rules.positions[item.name] + x]
+        x, start, lines = np.array(outline(item)), rules.positions[item.name], []
+        readings = draw.readings[:, start + x]
         for label, rows in kinds.items():
             own = readings[rows & np.isfinite(readings).all(axis=1)]
             lines += [Series(label, x, np.median(own, axis=0))] if len(own) else []
         if not lines:
             continue
-        spans = {
-            (part.start, part.stop) if isinstance(part, Band) else (part.index, part.index + 1)
-            for part in read
+        bands = [
+            (let.name, read.start - start - 0.5, read.stop - start - 0.5)
+            for let in lets
+            for part in walk(let.expression)
             if isinstance(part, Band | Element) and part.subject == item.name
-        }
+            for read in [span(rules, part)]
+        ]
+        which = f"the first {_MOST_BANDS}" if len(bands) > _MOST_BANDS else "the"
         first, last = (wording.element(item, at) for at in (0, item.length - 1))
         thinned = f" One element in {outline(item).step} is drawn." * (len(x) < item.length)
         levels = np.hstack([each.y for each in lines])
         yield Chart(
-            item.column,
+            f"The array {item.name}",
             f"element, from {first} to {last}",
             item.unit or "median",
             lines,
-            f"The median of each label. Shaded: the bands that the rules read.{thinned}",
-            bands=[(start - 0.5, stop - 0.5) for start, stop in sorted(spans)],
+            f"The median of each label. Shaded: {which} bands that the rules read.{thinned}",
+            bands=bands[:_MOST_BANDS],
             is_logarithmic=bool(0 < levels.min() < levels.max() / _WIDE_RANGE),
             width=FULL_WIDTH,
         )

@@ -33,7 +33,7 @@ DOTS_A_LANE = 300
 _LEFT, _RIGHT, _TOP, _LANE_HEIGHT = 112, FULL_WIDTH - 14, 28, 20
 _MOST_LANES, _MOST_CELLS, _MOST_COUNTED = 4, 6, 24
 _OUTLYING, _SKEWED = 0.01, 25
-_PIXELS_A_LETTER = 6.5
+_PIXELS_A_LETTER, _MOST_SPREAD = 6.5, 16
 
 
 class Lane(NamedTuple):
@@ -174,9 +174,14 @@ class Strips:
         limits: list[float],
     ) -> Strip:
         drawn, bottom = [], _TOP + _LANE_HEIGHT * len(lanes)
+        every = axis.place(readings[np.concatenate(list(lanes.values()))])
+        distinct = np.unique(every[(axis.start < every) & (every < axis.stop)])
+        step = np.diff(distinct).min() if len(distinct) > 1 else axis.stop
         for place, (name, rows) in enumerate(lanes.items()):
             rows, middle = rows[~np.isnan(readings[rows])], _TOP + _LANE_HEIGHT * (place + 0.5)
             x, y = axis.place(readings[rows]), middle + self._jitter[1, rows] * _LANE_HEIGHT * 0.35
+            if not axis.has_names:
+                x = x + self._jitter[0, rows] * _leeway(x, step, axis.place(limits))
             paths = (dots(x[side], y[side]) for side in (caught[rows], ~caught[rows]))
             drawn.append(Lane(name, middle, *paths))
         heights = np.round(bottom - np.array([0, *degrees, 0], float) * (bottom - _TOP), 1)
@@ -208,6 +213,12 @@ def _axis(readings: np.ndarray, limits: list[float], lanes: dict[str, np.ndarray
     if drawn and ends.min() > 0 and ends.max() > _SKEWED * min(map(np.median, drawn)):
         return Axis.logarithmic(ends, _LEFT, _RIGHT)
     return Axis.linear(ends, _LEFT, _RIGHT)
+
+
+def _leeway(places: np.ndarray, step: float, limits: np.ndarray) -> np.ndarray:
+    """How far equal readings may be spread without meeting their neighbours or crossing a limit."""
+    to_limit = abs(np.subtract.outer(places, limits)).min(axis=1, initial=np.inf)
+    return np.minimum(min(0.35 * step, _MOST_SPREAD), 0.7 * to_limit)
 
 
 def _spaced(axis: Axis, limits: list[float]) -> list[tuple[float, str]]:

@@ -50,13 +50,14 @@ def trade_off(shown: Shown) -> Chart | None:
         )
     if len(set(points.values())) < 2:
         return None
-    drawn = f" On {len(labels):,} of the rows, drawn at random." * (len(labels) < shown.rows)
+    not_passed, escaped = zip(*points.values(), strict=True)
+    drawn = f"a random {len(labels):,} of " * (len(labels) < shown.rows)
     return Chart(
         "Escapes against false rejects",
         "good parts not passed (rejected or undecided)",
         "bad parts passed",
-        [Series("stricter to the right", *zip(*points.values(), strict=True))],
-        f"{_WAYS[str(rules.policy)]} Both axes are stretched near zero.{drawn}",
+        [Series("stricter to the right", not_passed, escaped)],
+        f"On {drawn}the rows shown. {_WAYS[str(rules.policy)]} The axes are stretched near zero.",
         [Mark("these rules", *points[0])],
         of_rates=True,
         height=290,

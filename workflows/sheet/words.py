@@ -8,6 +8,7 @@ from typing import Any
 from markupsafe import Markup
 
 from ...rulelang import UNDECIDED, RuleSet
+from ...rulelang.formulas import SHAPES
 from ...rulelang.model import (
     Arithmetic,
     Band,
@@ -28,6 +29,7 @@ from ...rulelang.model import (
     Outside,
     Previous,
     Rule,
+    Term,
     Weighted,
 )
 from ...rulelang.numbers import format_number
@@ -36,6 +38,7 @@ from ...rulelang.visible import visible
 
 _RELATIONS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least", "==": "equal to"}
 _MIRRORED = str.maketrans("<>", "><")
+_SIGNS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
 _FOLDS = {"sum": "the sum", "mean": "the mean", "min": "the lowest", "max": "the highest"}
 
 
@@ -43,7 +46,10 @@ def percent(share: float | None) -> str:
     """With three digits however small it is, since escapes are counted in parts per million."""
     if share is None:
         return "unknown"
-    return f"{share:.{max(-math.floor(math.log10(share)), 1) if 0 < share < 1 else 0}%}"
+    if not 0 < share < 1:
+        return f"{share:.0%}"
+    # Nor may a rule with one miss in many look perfect.
+    return f"{share:.{max(-math.floor(math.log10(share)), -math.floor(math.log10(1 - share)) - 2, 1)}%}"
 
 
 def counted(number: int, noun: str) -> str:
@@ -68,15 +74,29 @@ def is_guard(let: Let) -> bool:
     return False
 
 
+def _extent(term: Term) -> str:
+    rising, falling = (list(map(format_number, term.corners[at])) for at in SHAPES[term.shape])
+    low, high = rising[1:], falling[:1]
+    ends = [*(f"from {x}" for x in low), *(f"up to {x}" for x in high)]
+    plateau = f"at {low[0]}" if low == high else " ".join(ends)
+    return f" (fully {plateau}, fading out at {' and '.join(rising[:1] + falling[1:])})"
+
+
 class Wording:
     def __init__(self, rules: RuleSet, lines: Mapping[str, Sequence[str]]) -> None:
         """`lines` has the columns of each array, if a table has shown them."""
         self._rules, self._lines = rules, lines
         self._inputs = {item.name: item for item in rules.inputs}
+        self._titles = {item.name: item.column for item in rules.inputs}
+        for let in rules.lets:
+            match let.expression:
+                case Arithmetic(str(a), ((sign, str(b)),)) if let.name.startswith(f"{a}_"):
+                    if let.name.endswith(f"_{b}"):
+                        self._titles[let.name] = f"{self.title(a)} {_SIGNS[sign]} {self.title(b)}"
 
     def title(self, name: str) -> str:
-        """An input's column, or a computed value's name."""
-        return self._inputs[name].column if name in self._inputs else name
+        """An input's column, or a computed value's name unless that only spells out its formula."""
+        return self._titles.get(name, name)
 
     def unit(self, name: str) -> str:
         return (self._inputs[name].unit or "") if name in self._inputs else ""
@@ -125,6 +145,8 @@ class Wording:
             case Outside(name, low, high):
                 ends = self._relation(name, "<", low), self._relation(name, ">", high)
                 return self._is(name, listed(ends, "or"))
+            case Is(name, (label,)) if term := self._rules.term_by_name.get((name, label)):
+                return self._is(name, named(label) + _extent(term))
             case Is(name, labels, negated):
                 lead = ("neither " if len(labels) > 1 else "not ") * negated
                 return self._is(name, lead + listed(map(named, labels), "nor" if negated else "or"))
@@ -136,6 +158,11 @@ class Wording:
             case Arithmetic(_, ((_, Call(_, (margin,))),)) if is_guard(let):
                 text = "A guard against a lost signal. The part is undecided unless {} is above 0."
                 return Markup(text).format(self._expression(margin))
+            case Count(conditions) if len(conditions) > 1:
+                items = (Markup("<li>{}</li>").format(self.condition(c)) for c in conditions)
+                return Markup("How many of these hold:<ul>{}</ul>").format(Markup().join(items))
+            case Band() | Previous() | Count():
+                return self._expression(let.expression)[1:-1]
         return self._expression(let.expression)
 
     def element(self, array: Input, index: int) -> str:

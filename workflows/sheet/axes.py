@@ -37,7 +37,7 @@ class Axis:
         if len(values) and not (values % 1).any():
             step = max(step, 1)
         places = np.arange(math.ceil(low / step), math.floor(high / step) + 1) * step
-        digits = max(math.floor(math.log10(max(abs(low), abs(high)))) - power + 1, 6)
+        digits = max(math.floor(math.log10(max(abs(low), abs(high)))) - power + 1, 8)
         return cls(low, high, start, stop, [(x, f"{x + 0:.{digits}g}") for x in places.tolist()])
 
     @classmethod

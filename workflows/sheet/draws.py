@@ -17,8 +17,7 @@ class Draw:
 
     def __init__(self, rules: RuleSet) -> None:
         self.rules, self._random = rules, np.random.default_rng(0)
-        most = min(_MOST_ROWS, _MOST_READINGS // rules.width)
-        self._most = max(most // max(len(rules.verdicts), 2), _FEWEST_OF_A_LABEL)
+        self._room = self._most = min(_MOST_ROWS, _MOST_READINGS // rules.width)
         self._tickets, self._seen = np.empty(0), 0
         self.readings = np.empty((0, rules.width), rules.precision)
         self.answers = np.empty(0)
@@ -31,7 +30,9 @@ class Draw:
         tickets = np.append(self._tickets, self._random.random(len(new)))
         every_answer, order = np.append(self.answers, answers[new]), np.argsort(tickets)
         kinds = np.zeros(len(order)) if self.rules.output else every_answer[order]
-        places = [np.flatnonzero(kinds == kind)[: self._most] for kind in np.unique(kinds)]
+        met = np.unique(kinds)
+        self._most = max(self._room // max(len(met), 1), _FEWEST_OF_A_LABEL)
+        places = [np.flatnonzero(kinds == kind)[: self._most] for kind in met]
         kept = order[np.sort(np.concatenate(places))] if places else order
         self._tickets, self.answers = tickets[kept], every_answer[kept]
         self.readings = np.concatenate([self.readings, block.T[new]])[kept]

@@ -10,6 +10,12 @@ _SEARCHES = {
     "dense_search": "The search for the full network, before it was simplified",
     "search": "The search",
 }
+_ENDINGS = {
+    "generations": "ran all its generations",
+    "no progress": "stopped for lack of progress",
+    "time limit": "ran out of time",
+    "interrupted": "was interrupted",
+}
 _MOST_POINTS, _MOST_CLASSES = 400, 12
 
 
@@ -40,7 +46,8 @@ def learning_curves(curves: dict[str, Any]) -> Iterator[Chart]:
             Series(name, _column(history, "generation"), _column(history, figure))
             for name, figure in (("the best", "fitness"), ("the mean of all", "mean_fitness"))
         ]
-        caption = f"Error plus a charge for size; lower is better. It stopped on: {curves[key]['stopped']}."
+        ending = _ENDINGS[curves[key]["stopped"]]
+        caption = f"Error plus a charge for size; lower is better. It {ending}."
         yield Chart(_SEARCHES[key], "generation", "fitness", lines, caption)
 
 

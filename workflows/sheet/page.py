@@ -1,5 +1,6 @@
 """Arrange a review as one HTML page, with no scripts and nothing to fetch."""
 
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import islice
 from pathlib import Path
@@ -33,6 +34,11 @@ _MOST_CARDS, _MOST_RULE_LANES, _MOST_COUNT_LANES, _MOST_TERM_CHARTS = 40, 240, 1
 _MOST_INLINE_PARTS = 20
 
 
+class Drawn(NamedTuple):
+    strips: Sequence[Strip] = ()
+    left_out: int = 0
+
+
 class Entry(NamedTuple):
     """A rule, or with none the parts on which no rule fires."""
 
@@ -41,7 +47,7 @@ class Entry(NamedTuple):
     remarks: list[str]
     lets: list[Let]
     """The computed values that it reads."""
-    strips: list[Strip]
+    strips: Drawn
     has_card: bool
 
 
@@ -67,7 +73,7 @@ def render(review: Review) -> bytes:
         failures=failures(review),
         cautions=cautions(review),
         entries=_entries(review, strips),
-        count_strips=_count_strips(review, strips) if strips else {},
+        count_strips=_count_strips(review, strips) if strips else Drawn(),
         memberships=_laid_out(islice(plots.memberships(rules, wording), _MOST_TERM_CHARTS)),
         spectra=_laid_out(plots.spectra(shown, wording)) if shown else [],
         regression=_laid_out(plots.regression(shown)) if shown and rules.output else [],
@@ -79,15 +85,15 @@ def render(review: Review) -> bytes:
 
 
 def _entries(review: Review, strips: Strips | None) -> list[Entry]:
-    rules, lanes_left = review.rules, _MOST_RULE_LANES
+    rules = review.rules
     contributions = review.shown.contributions if review.shown else []
     by_weight = list(range(len(rules.rules)))
     if contributions:
         by_weight.sort(key=lambda i: (-contributions[i].changed, -contributions[i].caught))
     cards = by_weight[: _MOST_CARDS if len(by_weight) <= _MOST_CARDS else _MOST_CARDS // 4]
     drawn = {}
-    for index in cards if strips else ():
-        drawn[index], lanes_left = _within(strips.of_rule(index) if strips else [], lanes_left)
+    if strips:
+        drawn = dict(zip(cards, _within(map(strips.of_rule, cards), _MOST_RULE_LANES), strict=True))
     lets = {let.name: let for let in rules.lets}
     entries = [
         Entry(
@@ -95,14 +101,14 @@ def _entries(review: Review, strips: Strips | None) -> list[Entry]:
             contributions[index] if contributions else None,
             [c.text.lstrip("# ") for c in rules.comments if c.anchor == anchor_of(rule)],
             [lets[name] for name in names_in(rule.condition) if name in lets],
-            drawn.get(index, []),
+            drawn.get(index, Drawn()),
             index in cards,
         )
         for index, rule in enumerate(rules.rules)
     ]
     if rules.policy in ("first", "strongest"):
         is_brief = len(cards) < len(entries)
-        entries.append(Entry(None, (contributions or [None])[-1], [], [], [], not is_brief))
+        entries.append(Entry(None, (contributions or [None])[-1], [], [], Drawn(), not is_brief))
     return entries
 
 
@@ -112,21 +118,23 @@ def _is_short(let: Let) -> bool:
     )
 
 
-def _count_strips(review: Review, strips: Strips) -> dict[str, list[Strip]]:
+def _count_strips(review: Review, strips: Strips) -> Drawn:
     """The tolerances inside each `count`."""
-    drawn, lanes_left = {}, _MOST_COUNT_LANES
-    for let in review.rules.lets:
-        if isinstance(let.expression, Count) and lanes_left:
-            tests = islice(let.expression.conditions, lanes_left)
-            own = [strip for test in tests for strip in strips.of_count(test)]
-            drawn[let.name], lanes_left = _within(own, lanes_left)
+    counts = [let.expression for let in review.rules.lets if isinstance(let.expression, Count)]
+    every = [
+        strip for each in counts for test in each.conditions for strip in strips.of_count(test)
+    ]
+    return _within([every], _MOST_COUNT_LANES)[0]
+
+
+def _within(groups: Iterable[list[Strip]], lanes: int) -> list[Drawn]:
+    """Of each group in turn, the strips for which there are still enough lanes."""
+    drawn = []
+    for strips in groups:
+        kept = strips[: lanes // len(strips[0].lanes)] if strips else []
+        lanes -= sum(len(strip.lanes) for strip in kept)
+        drawn.append(Drawn(kept, len(strips) - len(kept)))
     return drawn
-
-
-def _within(strips: list[Strip], lanes: int) -> tuple[list[Strip], int]:
-    """Those that fit in so many lanes, and the lanes that are then left."""
-    kept = strips[: lanes // len(strips[0].lanes)] if strips else []
-    return kept, lanes - sum(len(strip.lanes) for strip in kept)
 
 
 def _tried(curves: dict[str, Any]) -> list[list[str]]:
@@ -135,7 +143,7 @@ def _tried(curves: dict[str, Any]) -> list[list[str]]:
     return [["" if entry[key] is None else str(entry[key]) for key in keys] for entry in entries]
 
 
-def _laid_out(charts: Any) -> list[dict[str, Any]]:
+def _laid_out(charts: Iterable[Chart]) -> list[dict[str, Any]]:
     return list(map(Chart.laid_out, charts))
 
 

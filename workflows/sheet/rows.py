@@ -50,6 +50,11 @@ def read_shown(
     rules: RuleSet, record: Record | None, data: Files, label: str | None, good: str | None
 ) -> Shown:
     data.require_rereading("a report")
+    lacks_good = False
+    if good is None and record and record.held_out and not rules.output:
+        # Training knows which verdict passes a part, or that their order says nothing of that.
+        lacks_good = record.held_out["good"] is None
+        good = record.held_out["good"] or rules.verdicts[0]
     model, evaluation = Model(rules), Evaluation(rules, data, label, good)
     history, contributions, draw = model.reset(), Contributions(rules), Draw(rules)
     given, labels = np.zeros(len(rules.verdicts) + 1, int), [] if label is None else [label]
@@ -63,15 +68,9 @@ def read_shown(
             if not rules.output:
                 contributions.add(block, results, answers)
     figures, others = evaluation.result()
-    verdict_figures, notes = (
-        figures if isinstance(figures, VerdictFigures) else None,
-        others["notes"],
-    )
-    if verdict_figures and good is None and record and record.held_out:
-        # Training knows which verdict passes a part, or that its order says nothing of that.
-        notes = [note for note in notes if not note.startswith("With no --good")]
-        if record.held_out["good"] is None:
-            figures = verdict_figures = replace(verdict_figures, good=None)
+    if isinstance(figures, VerdictFigures) and lacks_good:
+        figures = replace(figures, good=None)
+    verdict_figures = figures if isinstance(figures, VerdictFigures) else None
     header = next(read_blocks(data)).header.places if rules.arrays else {}
     return Shown(
         data.name,
@@ -83,7 +82,7 @@ def read_shown(
         evaluation.labels,
         given.tolist(),
         others["undecided_by"],
-        notes,
+        others["notes"],
         [] if rules.output else contributions.result(evaluation.labels, verdict_figures),
         draw,
         {item.name: array_columns(item, header) for item in rules.arrays},

@@ -36,7 +36,7 @@ def test_build_does_the_whole_job(rulestand):
     assert status == 0
     assert out.startswith(Path("out/parts.rules").read_text())
     assert "Bad parts passed as good: " in out and "All artifacts agree" in out
-    suffixes = ["c", "h", "onnx", "py", "rules", "training.json"]
+    suffixes = ["c", "h", "onnx", "py", "report.html", "rules", "training.json"]
     assert sorted(os.listdir("out")) == ["manifest.json", *(f"parts.{s}" for s in suffixes)]
     status, out, _ = rulestand("verify out/parts.rules out --data parts.csv --json")
     assert (status, json.loads(out)["ok"], json.loads(out)["data_rows"]) == (0, True, 300)

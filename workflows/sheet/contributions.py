@@ -9,7 +9,7 @@ from ...rulelang import UNDECIDED, RuleSet
 from ...rulelang.model import Rule
 from ...runtime import Results
 from ...runtime.algebra import OnColumns
-from ...runtime.evaluator import Evaluator, Values
+from ...runtime.evaluator import Evaluator
 from ..evaluating import MOST_OTHER_LABELS
 from ..figures import VerdictFigures
 
@@ -19,6 +19,11 @@ class RuleEvaluator(Evaluator):
 
     def __init__(self, rules: RuleSet) -> None:
         super().__init__(rules, OnColumns(rules.precision))
+
+    @np.errstate(all="ignore")
+    def columns(self, block: np.ndarray) -> list[np.ndarray]:
+        """Every value for each row, be it a constant."""
+        return [np.broadcast_to(value, block.shape[1]) for value in self.values(block)[0]]
 
     def firing(self, rule: Rule, values: list[Any]) -> tuple[np.ndarray, Any]:
         """Where it fires, and how strongly."""
@@ -65,12 +70,12 @@ class Contributions:
     def add(self, block: np.ndarray, results: Results, answers: np.ndarray) -> None:
         """`answers` are the labels' indices. A part with a fault gets to no rule."""
         counted = (results.fault < 0) & ~np.isnan(answers)
-        values = self._evaluator.values(block)[0]
+        values = self._evaluator.columns(block)
         add = self._add_scores if self._rules.policy == "score" else self._add_winners
         add(values, results, np.nan_to_num(answers).astype(int), counted)
 
     def _add_winners(
-        self, values: Values, results: Results, labels: np.ndarray, counted: np.ndarray
+        self, values: list[Any], results: Results, labels: np.ndarray, counted: np.ndarray
     ) -> None:
         """Without the winner, the runner-up decides."""
         rules, second_best = self._rules, np.full(len(labels), -1, self._rules.precision)
@@ -86,7 +91,7 @@ class Contributions:
         self._shift(results.rule[rows], labels[rows], results.verdict[rows], instead[rows])
 
     def _add_scores(
-        self, values: Values, results: Results, labels: np.ndarray, counted: np.ndarray
+        self, values: list[Any], results: Results, labels: np.ndarray, counted: np.ndarray
     ) -> None:
         verdicts, ranked = self._rules.verdicts, np.sort(results.scores)[:, -2:]
         lead = ranked[:, -1].astype(int) - ranked[:, 0]

@@ -6,7 +6,6 @@ import numpy as np
 
 from ...rulelang import RuleSet
 from ...runtime import Model, Results
-from ...runtime.evaluator import Values
 from .contributions import RuleEvaluator
 
 _MOST_ROWS, _MOST_READINGS, _FEWEST_OF_A_LABEL = 40_000, 1 << 23, 20
@@ -48,6 +47,5 @@ class Draw:
         return Model(self.rules).evaluate(self.readings)
 
     @cached_property
-    @np.errstate(all="ignore")
-    def values(self) -> Values:
-        return RuleEvaluator(self.rules).values(np.ascontiguousarray(self.readings.T))[0]
+    def values(self) -> list[np.ndarray]:
+        return RuleEvaluator(self.rules).columns(np.ascontiguousarray(self.readings.T))

@@ -144,8 +144,7 @@ class Strips:
         return own | dict.fromkeys(sorted(cells.keys() - own.keys())[:1], "(any other)")
 
     def _readings(self, name: str) -> np.ndarray:
-        values = self._draw.values[self._evaluator.slots[name]]
-        return np.broadcast_to(values, self._draw.answers.shape).astype(float)
+        return self._draw.values[self._evaluator.slots[name]].astype(float)
 
     def _limits(self, condition: Condition) -> list[float]:
         limits = set()

@@ -34,7 +34,7 @@ class Page(HTMLParser):
         self.attributes.update(name for name, _ in attributes)
 
     def handle_data(self, data):
-        self._pieces.append(data)
+        self._pieces += [data] * (self.lasttag != "style")
 
 
 def write_table(path, columns):
@@ -156,6 +156,22 @@ def test_footprints_and_an_edited_artifact(rulestand):
     Path("out/pump.py").write_text(Path("out/pump.py").read_text().replace("9000", "9001"))
     assert facts(rulestand, line, status=1)["artifacts_agree"] is False
     assert "pump.py was changed" in Page().text and "Agreed" not in Page().text
+
+
+def test_a_proof_is_shown_only_if_it_was_found(rulestand):
+    rulestand(f"compile {PUMP} -o out")
+    line = f"report {PUMP} --artifacts out -o page.html"
+    assert rulestand(f"{line} --prove")[0] == 0
+    assert "Proved for every input: C and ONNX" in Page().text and "assumes" in Page().text
+    assert rulestand(f"{line} --prove --time-limit 0.000001")[0] == 1
+    assert "NOT PROVED" in Page().text and "Proved" not in Page().text
+
+
+def test_lint_findings_are_shown(rulestand):
+    dead = "rule dead: if power > 9500 then rework\notherwise"
+    Path("m.rules").write_text(PUMP.read_text("utf-8").replace("otherwise", dead), "utf-8")
+    assert facts(rulestand, "report m.rules -o page.html")["lint_findings"] == 1
+    assert re.search(r"line 20 Finding\. [^.]*dead", Page().text)
 
 
 @pytest.mark.parametrize(

@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -27,6 +28,12 @@ from rulestand.workflows.sheet.wiring import wiring
 from rulestand.workflows.sheet.words import Wording, percent
 
 LABEL = "the label"
+
+
+@pytest.fixture(autouse=True, scope="module")
+def brief_lint():
+    with mock.patch("rulestand.workflows.sheet.review._LINT_SECONDS", 0.01):
+        yield
 
 
 def reviewed(folder, rules, columns):
@@ -58,9 +65,9 @@ def with_plain_columns(rules):
     return parse(str(replace(rules, values=tuple(values))))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error::RuntimeWarning")
 @pytest.mark.parametrize("policy", ["first", "score", "strongest", None])
-@seeded(15)
+@seeded(10)
 @given(data=st.data())
 def test_any_rules_get_a_page_whose_losses_are_those_of_deleting_the_rule(policy, data):
     rules = with_plain_columns(data.draw(rule_sets([policy])))

@@ -15,6 +15,7 @@ from .draws import Draw
 
 if TYPE_CHECKING:
     from ...targets import ArtifactCheck, Profile, Verification
+    from ...targets.proofs import Proof
 
 _MOST_ROWS_RUN = 2_000
 
@@ -31,6 +32,24 @@ class Artifacts:
     @property
     def ok(self) -> bool:
         return all(verification.ok for verification in self.verifications)
+
+    @property
+    def agree(self) -> bool:
+        """They may do so and yet not be `ok`, if a proof was asked for and not found."""
+        checks = [check for run in self.verifications for check in run.artifacts]
+        is_refuted = any(check.proof and check.proof.status == "refuted" for check in checks)
+        is_amiss = any(run.problems for run in self.verifications)
+        return all(check.agrees for check in checks) and not is_refuted and not is_amiss
+
+    @property
+    def proofs(self) -> dict[tuple[str, str], "Proof"]:
+        """By artifact and, for the C, by target."""
+        return {
+            (check.artifact, run.target if check.artifact == "c" else ""): check.proof
+            for run in self.verifications
+            for check in run.artifacts
+            if check.proof
+        }
 
 
 def folder_beside(rule_file: Path, rules: RuleSet) -> Path | None:
@@ -64,9 +83,7 @@ def run_artifacts(
     rows = draw.evenly(_MOST_ROWS_RUN) if draw else None
     data, verifications = draw.readings[rows] if draw else None, []
     for profile in profiles:
-        # A proof is of the source, and so the same for every target.
-        seconds = None if verifications else prove_within
-        found = verify(rules, folder, data, compiler, target=profile, prove_within=seconds)
+        found = verify(rules, folder, data, compiler, target=profile, prove_within=prove_within)
         checks = [_renumbered(c, draw.numbers[rows]) if draw else c for c in found.artifacts]
         verifications.append(replace(found, artifacts=checks))
     return describe_artifacts(rules, folder, verifications)

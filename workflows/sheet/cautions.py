@@ -5,6 +5,7 @@ from typing import Any
 
 from ...rulelang.errors import listing
 from .review import Review
+from .words import counted
 
 ARTIFACT_NAMES = {"c": "C", "python": "Python", "onnx": "ONNX"}
 
@@ -16,12 +17,14 @@ def failures(review: Review) -> list[str]:
         for check in verification.artifacts:
             where = f" on {verification.target}" * (check.artifact == "c")
             problems = filter(None, [*check.problems, check.difference])
+            if check.proof and check.proof.status != "proved":
+                problems = [*problems, f"{check.proof.status}: {check.proof.summary}"]
             found += (f"{ARTIFACT_NAMES[check.artifact]}{where}: {each}" for each in problems)
     return list(dict.fromkeys(found))
 
 
 def cautions(review: Review) -> list[str]:
-    return [*_on_training(review), *_on_rows(review), *_on_artifacts(review)]
+    return [*_on_training(review), *_on_rows(review), *_on_lint(review), *_on_artifacts(review)]
 
 
 def _on_training(review: Review) -> Iterator[str]:
@@ -67,6 +70,13 @@ def _worse_than_estimated(measured: dict[str, Any], held_out: dict[str, Any]) ->
                 f"On the rows shown, these rules have more {key.replace('_', ' ')} than the "
                 f"held-out bounds allow: {own['count']:,} of {own['total']:,}."
             )
+
+
+def _on_lint(review: Review) -> Iterator[str]:
+    if findings := review.lint.findings:
+        yield f"Lint has {counted(len(findings), 'finding')}; see “Lint” below."
+    if review.lint.not_decided:
+        yield "Lint could not settle every question in its time here; 'rulestand lint' takes longer."
 
 
 def _on_artifacts(review: Review) -> Iterator[str]:

@@ -6,6 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -51,6 +52,7 @@ class Entry(NamedTuple):
     has_card: bool
 
 
+@np.errstate(all="ignore")
 def render(review: Review) -> bytes:
     rules, shown, record = review.rules, review.shown, review.record
     wording = Wording(rules, shown.lines if shown else {})

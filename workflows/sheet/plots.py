@@ -19,7 +19,6 @@ from .words import Wording, is_guard
 _MOST_LINES, _MOST_BANDS, _MOST_DOTS, _WIDE_RANGE = 6, 20, 2_000, 100
 
 
-@np.errstate(all="ignore")
 def memberships(rules: RuleSet, wording: Wording) -> Iterator[Chart]:
     subject = attrgetter("subject")
     for name, group in groupby(sorted(rules.terms, key=subject), subject):
@@ -72,7 +71,6 @@ def spectra(shown: Shown, wording: Wording) -> Iterator[Chart]:
         )
 
 
-@np.errstate(all="ignore")
 def regression(shown: Shown) -> Iterator[Chart]:
     true, output = shown.draw.answers, shown.draw.results.scores[:, 0].astype(float)
     rows = np.flatnonzero(np.isfinite(output - true))[:_MOST_DOTS]

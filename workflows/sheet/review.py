@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...codegen.fingerprints import file_hash, rules_hash
+from ...review.findings import Lint
+from ...review.linting import lint
 from ...rulelang import RuleSet, RulestandError, parse_file
 from ...runtime import DataError
 from ...runtime.tables import Files
@@ -17,6 +19,8 @@ from .rows import Shown, read_shown
 if TYPE_CHECKING:
     from ...targets import Verification
 
+_LINT_SECONDS = 1.5
+
 
 @dataclass(frozen=True)
 class Review:
@@ -24,6 +28,7 @@ class Review:
     content: bytes
     rules: RuleSet
     record: Record | None
+    lint: Lint
     shown: Shown | None = None
     artifacts: Artifacts | None = None
     why_no_rows: str = "No table was given."
@@ -78,7 +83,8 @@ class Review:
             ]
             if shown
             else None,
-            "artifacts_agree": artifacts and artifacts.ok,
+            "artifacts_agree": artifacts and artifacts.agree,
+            "lint_findings": len(self.lint.findings),
             "verifications": [v.as_json() for v in artifacts.verifications] if artifacts else [],
         }
 
@@ -128,4 +134,5 @@ def review_build(
 
 def _read(rule_file: Path) -> Review:
     rules = parse_file(rule_file)
-    return Review(rule_file.name, rule_file.read_bytes(), rules, read_record(rule_file, rules))
+    record, found = read_record(rule_file, rules), lint(rule_file, _LINT_SECONDS)
+    return Review(rule_file.name, rule_file.read_bytes(), rules, record, found)

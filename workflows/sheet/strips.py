@@ -61,7 +61,6 @@ class Strips:
         self._rules, self._evaluator = shown.draw.rules, RuleEvaluator(shown.draw.rules)
         self._jitter = np.random.default_rng(0).uniform(-1, 1, (2, len(self._draw.answers)))
 
-    @np.errstate(all="ignore")
     def of_rule(self, index: int) -> list[Strip]:
         rule: Rule = self._rules.rules[index]
         caught = self._draw.results.rule == index
@@ -69,7 +68,6 @@ class Strips:
             caught = self._evaluator.firing(rule, self._draw.values)[0]
         return list(self._strips(rule.condition, caught, favoured(self._rules, rule)))
 
-    @np.errstate(all="ignore")
     def of_count(self, condition: Condition) -> list[Strip]:
         holds = self._evaluator.degree(condition)(self._draw.values) > 0
         return list(self._strips(condition, holds, self._rules.verdicts[:1]))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...rulelang import RulestandError
-from ...runtime.tables import Files
 from ..outputs import check_destinations
 
 MARK = '<meta name="generator" content="rulestand report">'
@@ -19,7 +18,7 @@ def check_page_replaceable(page: Path, sources: Sequence[Path], force: bool) -> 
     check_destinations([page])
     if not page.exists():
         return
-    if any(Files([source]).include(page) for source in sources):
+    if any(source.exists() and source.samefile(page) for source in sources):
         raise RulestandError(f"{page} is what the report is made from; choose another name")
     with page.open("rb") as file:
         opening = file.read(_OPENING_BYTES)

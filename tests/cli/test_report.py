@@ -78,6 +78,21 @@ def test_build_writes_a_sheet_that_leads_with_held_out_figures(rulestand):
         assert hashlib.sha256(Path(path).read_bytes()).hexdigest() in text
 
 
+def test_build_from_a_pipe_leaves_the_rows_out(rulestand):
+    reading, writing = os.pipe()
+    with open(writing, "wb") as pipe:
+        pipe.write(Path("parts.csv").read_bytes())
+    with open(reading):
+        line = f"build /dev/fd/{reading} {LABELLED} --method scorecard --name m -o out"
+        assert rulestand(line)[0] == 0
+    text = Page("out/m.report.html").text
+    assert "200 held-out rows" in text and "which a pipe does not allow" in text
+    assert (
+        facts(rulestand, "report out/m.rules parts.csv -o p.html")["shown"]["trained_on"]
+        == "not known"
+    )
+
+
 @needs("arm-none-eabi-gcc")
 def test_build_writes_the_sheet_when_verification_fails(rulestand):
     line = f"build parts.csv {LABELLED} --method scorecard -o out --target cortex-m0 --max-stack 1"

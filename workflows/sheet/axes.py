@@ -43,13 +43,13 @@ class Axis:
     @classmethod
     def logarithmic(cls, values: np.ndarray, start: int, stop: int) -> Self:
         """For positive values that span over a decade."""
-        powers = cls.linear(np.log10(values), start, stop)
+        powers = cls.linear(np.log10(values.clip(1 / _LARGEST, _LARGEST)), start, stop)
         first, last = math.floor(powers.low), min(math.ceil(powers.high), 300)
         each = (1, 3) if last - first < 5 else (1,)
         places = [
             m * 10.0**p for p in range(first, last + 1, (last - first) // 9 + 1) for m in each
         ]
-        low, high = 10**powers.low, 10 ** min(powers.high, 308)
+        low, high = 10 ** max(powers.low, -320), 10 ** min(powers.high, 308)
         return cls(
             low, high, start, stop, [(x, f"{x:g}") for x in places if low < x < high], np.log10
         )

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from support import ROOT, needs
+from support import ROOT, needs, rules_from
 
 from rulestand.codegen.fingerprints import rules_hash
 from rulestand.rulelang import parse_file
@@ -234,10 +234,9 @@ def test_only_a_sheet_is_replaced(rulestand):
     ],
 )
 def test_bad_input_gets_one_line(rulestand, line, message):
+    rules = rules_from("input speed; verdicts ok, leak; decide first; rule r: if speed > 1 then ok")
     for name in ("m", "damaged"):
-        Path(f"{name}.rules").write_text(
-            "rulestand 1\nmodel m\ninput speed\nverdicts ok, leak\ndecide first\nrule r: if speed > 1 then ok\n"
-        )
+        Path(f"{name}.rules").write_text(str(rules))
     Path("damaged.training.json").write_text('{"task": 3}')
     status, out, err = rulestand(f"report {line}")
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err

@@ -47,10 +47,10 @@ def _on_training(review: Review) -> Iterator[str]:
 def _on_rows(review: Review) -> Iterator[str]:
     shown, figures = review.shown, review.measured or review.held_out
     if shown is None:
-        yield f"What each rule does on real parts was not checked. {review.why_no_rows}"
+        yield f"The rules were not run on any parts for this sheet. {review.why_no_rows}"
         return
     if shown.label is None:
-        yield "No --label was given, so the verdicts on the rows shown were not checked."
+        yield "No --label was given, so the results on the rows shown were not checked."
     if figures and figures.get("good", "") is None:
         yield "No --good was given, so escapes and false rejects were not counted."
     if review.leading == "held_out":
@@ -76,7 +76,7 @@ def _on_lint(review: Review) -> Iterator[str]:
     if findings := review.lint.findings:
         yield f"Lint has {counted(len(findings), 'finding')}; see “Lint” below."
     if review.lint.not_decided:
-        yield "Lint could not settle every question in its time here; 'rulestand lint' takes longer."
+        yield "Lint left questions open in its short time here; run 'rulestand lint'."
 
 
 def _on_artifacts(review: Review) -> Iterator[str]:

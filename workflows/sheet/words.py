@@ -49,7 +49,8 @@ def percent(share: float | None) -> str:
     if not 0 < share < 1:
         return f"{share:.0%}"
     # Nor may a rule with one miss in many look perfect.
-    return f"{share:.{max(-math.floor(math.log10(share)), -math.floor(math.log10(1 - share)) - 2, 1)}%}"
+    small, large = (-math.floor(math.log10(x)) for x in (share, 1 - share))
+    return f"{share:.{max(small, large - 2, 1)}%}"
 
 
 def counted(number: int, noun: str) -> str:

@@ -49,7 +49,7 @@ class Axis:
         places = [
             m * 10.0**p for p in range(first, last + 1, (last - first) // 9 + 1) for m in each
         ]
-        low, high = 10 ** max(powers.low, -320), 10 ** min(powers.high, 308)
+        low, high = 10.0 ** max(powers.low, -320), 10.0 ** min(powers.high, 308)
         return cls(
             low, high, start, stop, [(x, f"{x:g}") for x in places if low < x < high], np.log10
         )

@@ -1,4 +1,4 @@
-"""Time lint and diff on learned files of up to 40 conditions, for each method.
+"""Time proofs, lint and diff on learned files of up to 40 conditions, for each method.
 
 Diff compares a file with the same one under another name, with copies in which one number is 5%
 higher, and with a file learned from half of the rows.
@@ -7,16 +7,22 @@ higher, and with a file learned from half of the rows.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from suite import data_folder, print_table, read, timed
 
+from rulestand.codegen import compile_rules
 from rulestand.review import diff, lint
 from rulestand.rulelang import RuleFileError, RuleSet, count_conditions, parse
+from rulestand.targets import load_profile
+from rulestand.targets.proof.prover import prove
+from rulestand.targets.toolchain import find_toolchain
 from rulestand.trainer import RuleClassifier
 
-TABLES = ["grid_stability", "steel_plates"]
+TABLES = ["grid_stability", "steel_plates", "sonar", "german"]
 METHODS = ["negative-selection", "scorecard", "fuzzy", "info-extreme", "network"]
 EDITS = 5
 
@@ -32,6 +38,19 @@ def edited(rules: RuleSet) -> Iterator[RuleSet]:
             continue  # A certainty above 1, or corners out of order.
 
 
+def proof_seconds(rules: RuleSet, artifact: str, target: str = "host") -> float:
+    if rules.policy == "strongest":
+        return np.nan
+    profile = load_profile(target)
+    toolchain = find_toolchain(profile) if artifact == "c" else None
+    with TemporaryDirectory() as folder:
+        for name, content in compile_rules(rules, [artifact], profile.tuning()).items():
+            Path(folder, name).write_bytes(content)
+        proof, seconds = timed(lambda: prove(rules, Path(folder), toolchain, lambda _: None, 60))
+    assert proof.status == "proved", proof.summary
+    return seconds
+
+
 def measure(rules: RuleSet, relearned: RuleSet) -> dict[str, float]:
     linted, lint_seconds = timed(lambda: lint(rules))
     same, same_seconds = timed(lambda: diff(rules, replace(rules, name="copy")))
@@ -40,6 +59,9 @@ def measure(rules: RuleSet, relearned: RuleSet) -> dict[str, float]:
     assert same.is_same
     return {
         "conditions": count_conditions(rules),
+        "C s": proof_seconds(rules, "c"),
+        "M0 C s": proof_seconds(rules, "c", "cortex-m0"),
+        "ONNX s": proof_seconds(rules, "onnx"),
         "lint s": lint_seconds,
         "lint open": len(linted.not_decided),
         "same s": same_seconds,

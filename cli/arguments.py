@@ -41,13 +41,14 @@ def parse_arguments(argv: Sequence[str] | None) -> Namespace:
     parser = make_parser()
     arguments, others = parser.parse_known_args(argv)
     # A shell turns `--data *.csv` into several words, and the option takes only the first.
-    is_listing = arguments.command in ("verify", "diff") and arguments.data
+    listing = arguments.data if arguments.command in ("verify", "diff") else None
     # Before Python 3.12, optional words that follow an option are left over too.
-    is_listing = is_listing or arguments.command == "report"
-    if others and (not is_listing or any(word.startswith("-") for word in others)):
+    if arguments.command in ("report", "explain"):
+        listing = arguments.data if arguments.command == "report" else arguments.part
+    if others and (listing is None or any(word.startswith("-") for word in others)):
         parser.error(f"unrecognized arguments: {' '.join(others)}")
-    if is_listing:
-        arguments.data += others
+    if listing is not None:
+        listing += others
     return arguments
 
 

@@ -1,6 +1,5 @@
 """Results as text for a terminal."""
 
-import math
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 from ..rulelang import count_conditions
 from ..rulelang.printer import format_label
 from ..rulelang.visible import visible
+from ..workflows.phrases import ARTIFACT_NAMES, counted, percent
 from .printing import rule_text
 
 if TYPE_CHECKING:
     from ..targets import Footprint, Verification
     from ..workflows.training import Training
 
-_ARTIFACT_NAMES = {"c": "C", "python": "Python", "onnx": "ONNX"}
 _MOST_UNREACHED = 10
 _NOT_MEASURED = "The run was interrupted, so nothing was measured on held-out rows."
 _DEPENDENT = "The bounds assume independent parts; if {} rows are alike, they are too tight."
@@ -22,9 +21,9 @@ _DEPENDENT = "The bounds assume independent parts; if {} rows are alike, they ar
 
 def training(result: "Training") -> str:
     rules, notes = result.learned.rules, result.learned.notes
-    size = _count(count_conditions(rules), "condition")
+    size = counted(count_conditions(rules), "condition")
     lines = [
-        f"{size}." if rules.output else f"{_count(len(rules.rules), 'rule')} with {size}.",
+        f"{size}." if rules.output else f"{counted(len(rules.rules), 'rule')} with {size}.",
         "",
         *_tried(result.learned.curves.get("tried")),
     ]
@@ -74,7 +73,7 @@ def _cost(figures: dict[str, Any], costs: tuple[float, float] | None) -> list[st
 
 
 def evaluation(facts: dict[str, Any], data: object) -> str:
-    lines = _figures(facts, f"{_count(facts['rows'], 'row')} of {data}")
+    lines = _figures(facts, f"{counted(facts['rows'], 'row')} of {data}")
     if "confusion" in facts:
         rows = [["label", *map(format_label, facts["verdicts"]), "undecided"]]
         for label, counts in zip(facts["labels"], facts["confusion"], strict=True):
@@ -94,9 +93,9 @@ def sample(facts: dict[str, Any]) -> str:
     rows += [
         [format_label(c["label"]), f"{c['rows']:,}", f"{c['kept']:,}"] for c in facts["classes"]
     ]
-    share = _percent(facts["kept"] / facts["rows"])
+    share = percent(facts["kept"] / facts["rows"])
     lines = [
-        f"Kept {facts['kept']:,} of {_count(facts['rows'], 'row')} ({share}):",
+        f"Kept {facts['kept']:,} of {counted(facts['rows'], 'row')} ({share}):",
         *_aligned(rows),
     ]
     if facts["unlabelled"]:
@@ -156,14 +155,9 @@ def _pass_and_fail(figures: dict[str, Any]) -> list[str]:
 
 
 def _rate(entry: dict[str, Any], name: str) -> str:
-    rate, low, high = (_percent(entry[key]) for key in ("rate", "low", "high"))
+    rate, low, high = (percent(entry[key]) for key in ("rate", "low", "high"))
     bounds = f"95% bounds {low} to {high}"
     return f"{entry['count']:,} of {entry['total']:,}, {name} rate of {rate} ({bounds})"
-
-
-def _percent(share: float) -> str:
-    """With three digits however small it is, since escapes are counted in parts per million."""
-    return f"{share:.{max(-math.floor(math.log10(share)), 1) if share else 0}%}"
 
 
 def _errors(figures: dict[str, Any]) -> list[str]:
@@ -179,7 +173,7 @@ def selection(facts: dict[str, Any]) -> str:
     kept, groups = facts["kept"], facts["near_duplicates"]
     price = ", at a price of {price:g} out of {whole_price:g}" * (facts["price"] is not None)
     lines = [
-        f"Kept {len(kept)} of {_count(facts['columns'], 'column')}{price.format_map(facts)}:",
+        f"Kept {len(kept)} of {counted(facts['columns'], 'column')}{price.format_map(facts)}:",
         *(f"  {format_label(column)}" for column in kept),
         "",
         "Near-duplicates, the most informative first:" if groups else "No near-duplicates.",
@@ -239,7 +233,7 @@ def verification(result: "Verification") -> str:
     if not result.search_complete:
         lines.append("  The search for rows ran out of time, so some thresholds may be untested.")
     for check in result.artifacts:
-        name = f"{_ARTIFACT_NAMES[check.artifact]:<6}"
+        name = f"{ARTIFACT_NAMES[check.artifact]:<6}"
         if check.agrees:
             lines.append(f"  {name}  agrees  ({', '.join(check.files)}; {check.ran_with})")
         for problem in filter(None, [*check.problems, check.difference]):
@@ -253,7 +247,7 @@ def verification(result: "Verification") -> str:
 
 
 def _proofs(result: "Verification") -> list[str]:
-    proofs = {_ARTIFACT_NAMES[c.artifact]: c.proof for c in result.artifacts if c.proof}
+    proofs = {ARTIFACT_NAMES[c.artifact]: c.proof for c in result.artifacts if c.proof}
     lines = ["Proof:"] if proofs else []
     for name, proof in proofs.items():
         status = proof.status if proof.status == "proved" else proof.status.upper()
@@ -294,7 +288,3 @@ def targets(entries: Sequence[dict[str, Any]]) -> str:
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:
     first, *others = (max(map(len, column)) for column in zip(*rows, strict=True))
     return ["  ".join(["", row[0].ljust(first), *map(str.rjust, row[1:], others)]) for row in rows]
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"

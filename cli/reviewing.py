@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from ..rulelang import parse_file
 from ..rulelang.visible import visible
+from ..workflows.phrases import counted
 from .arguments import FAILED_CHECK
 from .printing import progress, show
-from .reports import _count as counted
 
 if TYPE_CHECKING:
     from ..review.comparing import Change, Diff, Ruling
@@ -26,13 +26,14 @@ def lint(arguments: Namespace) -> int:
     progress("Checking")
     result = linting.lint(arguments.rules, arguments.time_limit)
     facts = {
+        "ok": result.is_clean,
         "file": str(arguments.rules),
         "findings": list(map(_finding_facts, result.findings)),
         "notes": list(map(_finding_facts, result.notes)),
         "not_decided": [item._asdict() for item in result.not_decided],
     }
     show(arguments, facts, visible("\n".join(_lint_lines(arguments.rules, result))))
-    return FAILED_CHECK if result.findings else 0
+    return 0 if result.is_clean else FAILED_CHECK
 
 
 def diff(arguments: Namespace) -> int:

@@ -35,6 +35,8 @@ class Finding:
 class Open(NamedTuple):
     line: int
     question: str
+    is_minor: bool = False
+    """Whether little hangs on it: a note, or a `let` that may be unused."""
 
 
 @dataclass
@@ -44,6 +46,10 @@ class Lint:
     findings: list[Finding] = field(default_factory=list)
     notes: list[Finding] = field(default_factory=list)
     not_decided: list[Open] = field(default_factory=list)
+
+    @property
+    def is_clean(self) -> bool:
+        return not self.findings and all(check.is_minor for check in self.not_decided)
 
 
 class Inspection:
@@ -70,11 +76,11 @@ class Inspection:
         """If it is not decided, the report says so. `doubt` goes on from "whether"."""
         answer = self.search.ask(question, near, is_minor)
         if not answer.is_decided:
-            self.leave_open(place, doubt)
+            self.leave_open(place, doubt, is_minor)
         return answer
 
-    def leave_open(self, place: Any, doubt: str) -> None:
-        self._open[Open(self.line_of(place), f"whether {doubt}")] = None
+    def leave_open(self, place: Any, doubt: str, is_minor: bool = False) -> None:
+        self._open[Open(self.line_of(place), f"whether {doubt}", is_minor)] = None
 
     def report(
         self,

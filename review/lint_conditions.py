@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-from ..rulelang.analysis import names_in, single_tests
+from ..rulelang.analysis import may_be_missing, names_in, single_tests
 from ..rulelang.model import (
     Chain,
     Comparison,
@@ -20,7 +20,6 @@ from ..rulelang.model import (
 )
 from ..rulelang.numbers import format_number
 from ..rulelang.printer import format_condition
-from ..runtime.samples import may_be_missing
 from .findings import Finding, Inspection, joined
 from .questions import question
 from .trials import conjuncts

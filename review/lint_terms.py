@@ -3,10 +3,10 @@
 from typing import Any
 
 from ..rulelang.analysis import single_tests
+from ..rulelang.gaps import term_gaps
 from ..rulelang.model import Chain, Comparison, Is, Term
 from ..rulelang.numbers import format_number
 from ..rulelang.printer import anchor_of, format_condition
-from ..runtime.samples import term_gaps
 from .findings import Finding, Inspection
 from .lint_conditions import all_hold
 from .questions import question

@@ -3,10 +3,9 @@
 from typing import Any
 
 from ..rulelang import UNDECIDED
-from ..rulelang.analysis import walk
+from ..rulelang.analysis import names_read, walk
 from ..rulelang.model import Arithmetic, Count, Input, Let
 from ..rulelang.printer import anchor_of
-from ..runtime.samples import names_read
 from .findings import Inspection
 from .lint_conditions import ConditionChecks, Owner
 from .questions import question

@@ -120,7 +120,7 @@ class Search:
     def _try_solver(
         self, question: Question, way: Callable[[Question, float], np.ndarray | None], most: float
     ) -> Answer:
-        from .solving import Unfinished
+        from .asking import Unfinished
 
         seconds, key = min(self._patience, most), (question, way.__name__)
         if self._tried.get(key, 0) >= seconds:

@@ -10,6 +10,7 @@ import z3
 from ..rulelang.analysis import names_in
 from ..rulelang.model import Condition, Is, Let
 from ..runtime.evaluator import Function, Values
+from .asking import solve, solver_for_floats
 from .deadline import Deadline
 from .ordering import Degree, equality_facts, flank_facts, order_facts
 from .parts import Parts, Readings
@@ -20,12 +21,7 @@ from .symbolic_row import SymbolicRow
 from .views import Judge, View
 from .wholes import FALSE, Truth
 
-_LONGEST_MILLISECONDS = 2**31
 _POINTS_PER_FLANK = 7
-
-
-class Unfinished(Exception):
-    """The solver needs more time than it was given."""
 
 
 class Solvers:
@@ -63,7 +59,7 @@ class Solvers:
         row, views = self._float_views
         # The facts come second, since building the formula adds to them.
         truths = [question.on(views), *facts()]
-        model = self._solve(_solver_for_floats(), truths, seconds)
+        model = self._solve(solver_for_floats(in_bits=True), truths, seconds)
         return None if model is None else row.example(model)[self._parts.stretches.starts]
 
     def _order(self) -> list[Truth]:
@@ -80,13 +76,7 @@ class Solvers:
         for truth in truths:
             self._deadline.check()
             solver.add(truth)
-        milliseconds = 1000 * min(seconds, self._deadline.left)
-        solver.set(timeout=int(np.clip(milliseconds, 1, _LONGEST_MILLISECONDS)))
-        answer = solver.check()
-        if answer != z3.unknown:
-            return solver.model() if answer == z3.sat else None
-        # While it works, z3 takes Ctrl-C for itself.
-        raise KeyboardInterrupt if "keyboard" in solver.reason_unknown() else Unfinished
+        return solve(solver, self._deadline, seconds=seconds)
 
     @cached_property
     def _float_views(self) -> tuple[SymbolicRow, list[View]]:
@@ -110,12 +100,6 @@ class Solvers:
             View(judge, Readings(parts, file, row, shared, judge.algebra))
             for file, judge in enumerate(judges)
         ]
-
-
-def _solver_for_floats() -> Any:
-    """Left to itself, z3 would turn sums of points into bits too, and lose what two share."""
-    search = z3.Cond(z3.Probe("is-propositional"), z3.Tactic("sat"), z3.Tactic("smt"))
-    return z3.Then("simplify", "fpa2bv", "simplify", "bit-blast", "simplify", search).solver()
 
 
 class _RememberingValues(Values):

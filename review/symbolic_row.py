@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections.abc import Callable
-from functools import cached_property, partial, reduce
+from functools import partial, reduce
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ import z3
 
 from ..rulelang import RuleSet
 from ..rulelang.layout import checked_spans, excerpts, span
-from ..runtime.evaluator import Evaluator, input_range
+from ..runtime.evaluator import input_range
 from .floats import OnFloats
 from .symbols import Float
 from .wholes import Truth, all_of, any_of, negated
@@ -40,45 +40,32 @@ class Lines(NamedTuple):
 
 
 class SymbolicRow:
-    """Cut wherever one of the models starts or ends a slice. All have the same row of inputs.
+    """Cut into pieces wherever an input or a slice starts or ends.
 
     Of a longer piece only the least and the greatest line are known; both are NaN if any line is.
     The least of several pieces is a symbol too. What ties it to them is slow for the solver, and
     goes to `ties` if that is given, in place of the algebra's facts.
     """
 
-    def __init__(
-        self, algebra: OnFloats, *models: RuleSet, ties: list[Truth] | None = None
-    ) -> None:
+    def __init__(self, algebra: OnFloats, rules: RuleSet, ties: list[Truth] | None = None) -> None:
+        self.algebra, self.width = algebra, rules.width
         self._ties = algebra.facts if ties is None else ties
-        self.algebra, self._models, self.width = algebra, models, models[0].width
-        spans = [rules.span_of(item) for rules in models for item in rules.inputs]
-        spans += [span(rules, excerpt) for rules in models for excerpt in excerpts(rules)]
-        edges = {
-            edge for s in spans for edge in (s.start, s.stop, *(s if len(s) <= _SHORT else ()))
-        }
-        self._edges = sorted(edges)
+        spans = [*map(rules.span_of, rules.inputs), *(span(rules, x) for x in excerpts(rules))]
+        short = (s for s in spans if len(s) <= _SHORT)
+        self._edges = sorted({edge for s in spans for edge in (s.start, s.stop)}.union(*short))
         self._pieces = [range(*ends) for ends in pairwise(self._edges)]
         self._folds: dict[tuple[str, range], Float] = {}
         self._extremes: dict[range, tuple[Float, Float]] = {}
-        self._checks = [
-            (read, input_range(rules, item))
-            for rules in models
-            for item in rules.inputs
-            for read in checked_spans(rules).get(item.name, ())
-        ]
-        ranges = [_sound_ranges(rules, self._edges) for rules in models]
-        for piece, own in zip(self._pieces, zip(*ranges, strict=True), strict=True):
-            lows, highs = zip(*own, strict=True)
-            self._add(piece, partial(algebra.reading, min(lows), max(highs)))
-
-    @cached_property
-    def sound(self) -> Truth:
-        """Whether no input of the first model is at fault."""
-        rules = self._models[0]
-        evaluator = Evaluator(rules, self.algebra)
-        _, faults = evaluator.values(self)
-        return negated(any_of(faults[evaluator.slots[item.name]] for item in rules.inputs))
+        self._checks: list[tuple[range, tuple[float, float]]] = []
+        # A line that nothing reads may hold anything.
+        limits, checked = dict.fromkeys(self._pieces, (-math.inf, math.inf)), checked_spans(rules)
+        for item in rules.inputs:
+            sound = input_range(rules, item)
+            self._checks += [(read, sound) for read in checked.get(item.name, ())]
+            for read in checked.get(item.name, [rules.span_of(item)]):
+                limits |= dict.fromkeys(self._pieces_in(read), sound)
+        for piece, ends in limits.items():
+            self._add(piece, partial(algebra.reading, *ends))
 
     def __len__(self) -> int:
         return self.width
@@ -113,22 +100,23 @@ class SymbolicRow:
     def _extremes_of(self, part: range) -> tuple[Float, Float]:
         """Of a piece, or of some lines within one."""
         if part not in self._extremes:
-            least, greatest = self._extremes[self._pieces[self._index(part.start)]]
+            least, greatest = self._extremes[self._pieces_in(part)[0]]
             self._add(part, self.algebra.unknown)
             low, high = self._extremes[part]
             inside = all_of([low >= least, high <= greatest])
             self.algebra.facts.append(any_of([least.is_nan, inside]))
         return self._extremes[part]
 
-    def _index(self, position: int) -> int:
-        return bisect_right(self._edges, position) - 1
+    def _pieces_in(self, positions: range) -> list[range]:
+        first, last = (bisect_right(self._edges, at) for at in (positions[0], positions[-1]))
+        return self._pieces[first - 1 : last]
 
     def _fold(self, function: str, positions: range) -> Float:
         if function == "sum" and len(positions) <= _SHORT:
             return reduce(lambda total, line: total + line, map(self.__getitem__, positions))
         if function == "sum":
             return self._long_sum(positions)
-        pieces = self._pieces[self._index(positions[0]) : self._index(positions[-1]) + 1]
+        pieces = self._pieces_in(positions)
         parts = (range(max(p.start, positions.start), min(p.stop, positions.stop)) for p in pieces)
         pick = self.algebra.maximum if function == "max" else self.algebra.minimum
         ends = [self._extremes_of(part)[function == "max"] for part in parts]
@@ -170,13 +158,3 @@ class SymbolicRow:
         if np.isfinite([low, high]).all():
             algebra.bound(total, float(low), float(high), [least, greatest])
         return total
-
-
-def _sound_ranges(rules: RuleSet, edges: list[int]) -> list[tuple[float, float]]:
-    """For each piece, the readings that the model takes. It takes any in a line it never reads."""
-    ranges, checked = [(-math.inf, math.inf)] * (len(edges) - 1), checked_spans(rules)
-    for item in rules.inputs:
-        for read in checked.get(item.name, [rules.span_of(item)]):
-            first, last = (bisect_right(edges, at) - 1 for at in (read.start, read.stop))
-            ranges[first:last] = [input_range(rules, item)] * (last - first)
-    return ranges

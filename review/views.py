@@ -12,10 +12,10 @@ from typing import Any
 import numpy as np
 
 from ..rulelang import UNDECIDED, RuleSet
+from ..rulelang.analysis import may_be_missing
 from ..rulelang.model import Condition, Is, Rule, Term
 from ..runtime.algebra import Choosing
 from ..runtime.evaluator import Ending, Evaluator, Function, Values
-from ..runtime.samples import may_be_missing
 from .deadline import Deadline
 from .parts import Losing
 

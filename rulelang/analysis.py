@@ -53,6 +53,25 @@ def names_in(node: Condition | Expression) -> list[str]:
     return list(dict.fromkeys(part for part in walk(node) if isinstance(part, str)))
 
 
+def all_nodes(rules: RuleSet) -> Iterator[Condition | Expression]:
+    roots = [rule.condition for rule in rules.rules] + [let.expression for let in rules.lets]
+    return (node for root in roots for node in walk(root))
+
+
+def names_read(rules: RuleSet) -> set[str]:
+    nodes = (node for node in all_nodes(rules) if isinstance(node, str | Excerpt))
+    return {node if isinstance(node, str) else node.subject for node in nodes}
+
+
+def may_be_missing(rules: RuleSet) -> set[str]:
+    """The values that a sound row may lack."""
+    names: set[str] = set()
+    for value in rules.values:
+        if value.optional if isinstance(value, Input) else names & {*names_in(value.expression)}:
+            names.add(value.name)
+    return names
+
+
 def source_inputs(rules: RuleSet) -> dict[str, frozenset[int]]:
     """For each value, the positions of the inputs that it is computed from."""
     sources = {item.name: frozenset([index]) for index, item in enumerate(rules.inputs)}

@@ -53,6 +53,8 @@ def _lines(text: str, rules: RuleSet) -> list[str]:
         lines[-1] = _commented(lines[-1], behind)
         # Indented comments right below a statement go on from it.
         margin = _indentation(text[text.rfind("\n", 0, start) + 1 : end])
+        if behind.strip():  # Under a trailing comment, only what stands about as far right.
+            margin = max(margin, (len(text[text.rfind("\n", 0, end) + 1 : end]) - 1) // 2)
         while below and below[0].strip() and _indentation(below[0]) > margin:
             lines.append(" " * hanging + below.pop(0).strip())
         ends_section = has_sections and not is_last and ranks[index] != ranks[index + 1]

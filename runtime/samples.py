@@ -1,26 +1,17 @@
-"""What a model's text says about its readings, and test rows made from that."""
+"""Rows made from a model's own numbers, to test it on."""
 
-import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
 from ..rulelang import RuleSet
-from ..rulelang.analysis import names_in, walk
-from ..rulelang.formulas import SHAPES
+from ..rulelang.analysis import all_nodes
 from ..rulelang.model import (
     Band,
-    Chain,
     Comparison,
-    Condition,
     Element,
-    Excerpt,
-    Expression,
     Input,
     Previous,
-    Term,
 )
 from .evaluator import input_range
 from .stretches import Stretches
@@ -41,62 +32,10 @@ def hostile_values(rules: RuleSet, item: Input) -> np.ndarray:
     return np.concatenate([with_neighbours(edges), np.array(others, rules.precision)])
 
 
-def _nodes(rules: RuleSet) -> Iterator[Condition | Expression]:
-    roots = [rule.condition for rule in rules.rules] + [let.expression for let in rules.lets]
-    return (node for root in roots for node in walk(root))
-
-
-def names_read(rules: RuleSet) -> set[str]:
-    nodes = (node for node in _nodes(rules) if isinstance(node, str | Excerpt))
-    return {node if isinstance(node, str) else node.subject for node in nodes}
-
-
-def may_be_missing(rules: RuleSet) -> set[str]:
-    """The values that a sound row may lack."""
-    names: set[str] = set()
-    for value in rules.values:
-        if value.optional if isinstance(value, Input) else names & {*names_in(value.expression)}:
-            names.add(value.name)
-    return names
-
-
-class _Edge(NamedTuple):
-    at: float
-    is_step: bool
-    """A flank of no width, so that the term holds on the edge itself."""
-
-
-def term_gaps(terms: Sequence[Term]) -> Iterator[tuple[Term, Term, Chain]]:
-    """Each stretch between two terms of a value that no term covers, after those two."""
-    for subject in dict.fromkeys(term.subject for term in terms):
-        yield from _gaps_of_one_value([term for term in terms if term.subject == subject])
-
-
-def _gaps_of_one_value(terms: Sequence[Term]) -> Iterator[tuple[Term, Term, Chain]]:
-    ordered = sorted(terms, key=lambda term: (_start(term).at, not _start(term).is_step))
-    for count, above in enumerate(ordered[1:], 1):
-        below = max(ordered[:count], key=_end)
-        low, high = _end(below), _start(above)
-        if low.at < high.at or (low.at == high.at and not (low.is_step or high.is_step)):
-            lower = Comparison(low.at, "<" if low.is_step else "<=", above.subject)
-            upper = Comparison(above.subject, "<" if high.is_step else "<=", high.at)
-            yield below, above, Chain((lower, upper))
-
-
-def _start(term: Term) -> _Edge:
-    flank = term.corners[SHAPES[term.shape][0]]
-    return _Edge(flank[0], flank[0] == flank[1]) if flank else _Edge(-math.inf, True)
-
-
-def _end(term: Term) -> _Edge:
-    flank = term.corners[SHAPES[term.shape][1]]
-    return _Edge(flank[1], flank[0] == flank[1]) if flank else _Edge(math.inf, True)
-
-
 def landmarks(rules: RuleSet) -> dict[str, list[float]]:
     """The numbers that each value is compared with, and the corners of its terms."""
     marks: dict[str, list[float]] = defaultdict(list)
-    for node in _nodes(rules):
+    for node in all_nodes(rules):
         match node:
             case Comparison(str(name), _, float(mark)) | Comparison(float(mark), _, str(name)):
                 marks[name].append(mark)

@@ -28,12 +28,16 @@ class Difference:
     data_row: int | None
     """Its number among the user's rows, from 1, if it is one of them."""
     differing_rows: int
+    row: str
+    """Every reading in the artifacts' order, also those of an array that `inputs` leaves out."""
 
     @property
     def example(self) -> str:
         readings = ", ".join(f"{name} = {value}" for name, value in self.inputs.items())
         place = f"data row {self.data_row}: " if self.data_row else ""
-        return f"gives {self.field} {self.got}, not {self.expected}, for {place}{readings}"
+        return f"gives {self.field} {self.got}, not {self.expected}, for {place}{readings}" + (
+            "; --json has the whole row" * any("[" in name for name in self.inputs)
+        )
 
     def __str__(self) -> str:
         return (
@@ -67,6 +71,7 @@ def first_difference(
                     _describe_inputs(rules, rows[row]),
                     data_row if data_row > 0 else None,
                     len(wrong),
+                    _in_runs(rows[row]),
                 )
     return None
 
@@ -88,15 +93,15 @@ def _describe_inputs(rules: RuleSet, row: np.ndarray) -> dict[str, str]:
         for read in in_use.get(item.name, ()):
             start = read.start - rules.positions[item.name]
             place = f"[{start}:{start + len(read)}]" if item.length else " and earlier"
-            texts[item.name + place] = _in_short(row[read.start : read.stop])
+            texts[item.name + place] = _in_runs(row[read.start : read.stop], _MOST_SHOWN)
     return texts
 
 
-def _in_short(readings: np.ndarray) -> str:
-    """With equal neighbours counted, as in (0.5 x 128, nan), and only the first of many."""
+def _in_runs(readings: np.ndarray, most: int | None = None) -> str:
+    """With equal neighbours counted, as in (0.5 x 128, nan)."""
     repeats = [(text, len(list(equals))) for text, equals in groupby(map(str, readings))]
     parts = [f"{text} x {times}" if times > 1 else text for text, times in repeats]
-    return f"({', '.join(parts[:_MOST_SHOWN] + ['...'] * (len(parts) > _MOST_SHOWN))})"
+    return f"({', '.join(parts[:most] + ['...'] * (parts[:most] != parts))})"
 
 
 def _name_or_number(names: Any, value: Any, first: int) -> str:

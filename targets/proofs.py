@@ -29,7 +29,9 @@ class Proof:
 
     @classmethod
     def refuted(cls, difference: Difference) -> "Proof":
-        return cls("refuted", f"{difference.call} {difference.example}", difference)
+        call = difference.call
+        subject = call if call.isidentifier() else f"with {call}, it"
+        return cls("refuted", f"{subject} {difference.example}", difference)
 
     @classmethod
     def not_proved(cls, reason: str) -> "Proof":

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 
 from ..rulelang import RuleSet
-from ..rulelang.analysis import names_in, single_tests
+from ..rulelang.analysis import may_be_missing, names_in, single_tests
 from ..rulelang.model import (
     Arithmetic,
     Band,
@@ -33,7 +33,7 @@ from ..rulelang.model import (
 from ..rulelang.numbers import round_to
 from ..runtime import Model
 from ..runtime.evaluator import OPERATORS, input_range
-from ..runtime.samples import may_be_missing, random_rows
+from ..runtime.samples import random_rows
 from ..runtime.stretches import Stretches
 
 _MADE_UP_ROWS, _MADE_UP_CELLS = 200_000, 4_000_000

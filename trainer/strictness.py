@@ -118,10 +118,12 @@ class Ladder:
         for index, rule in enumerate(rules.rules[: last + 1]):
             test, wider = rule.condition, -share if rule.verdict == self._good else share
             match test:
-                case Comparison(str(score), ">", str(rival)):
+                case Comparison(str(score), ">", str(rival)) if isinstance(
+                    let := values[score], Let
+                ):
                     # The limit of a network's good score is its best rival's.
                     margin = self._bands.moved(score, 0.0, -wider, less=rival)
-                    values[score] = _lowered(values[score], margin)
+                    values[score] = _lowered(let, margin)
                 case _:
                     moved[index] = replace(rule, condition=self._bands.widened(test, wider))
         return replace(rules, values=tuple(values.values()), rules=tuple(moved))
@@ -160,7 +162,6 @@ def _may_lack(value: Input | Let) -> bool:
     return isinstance(value, Input) and value.optional
 
 
-def _lowered(score: Input | Let, margin: float) -> Let:
-    assert isinstance(score, Let)
+def _lowered(score: Let, margin: float) -> Let:
     step = ("-" if margin > 0 else "+", abs(margin))
     return replace(score, expression=Arithmetic(score.expression, (step,))) if margin else score

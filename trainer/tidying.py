@@ -10,10 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..rulelang import RuleSet
+from ..rulelang.analysis import names_read
+from ..rulelang.gaps import term_gaps
 from ..rulelang.model import Comment
 from ..rulelang.printer import anchor_of, format_label
 from ..runtime import Model
-from ..runtime.samples import names_read, term_gaps
 from .features import Feature
 from .judging import readings
 from .pruning import without_idle_limits, without_outbid_rules

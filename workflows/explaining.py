@@ -44,6 +44,11 @@ def explain_part(
     data = Files(paths) if paths else None
     row = _find_row(rules, data, number, where) if data else None
     cells, header = (row.cells, row.header) if row else ({}, ())
+    names = [word.partition("=")[0].strip() for word in typed]
+    if twice := [
+        name for name in dict.fromkeys(names) if names.count(name) > 1 and name in rules.positions
+    ]:
+        raise RulestandError(f"{listing(twice)} is given twice; keep one value")
     for word in typed:
         _apply(rules, header, word, cells)
     needed = (item for item in rules.inputs if not item.optional and item.default is None)

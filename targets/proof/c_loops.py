@@ -9,18 +9,19 @@ from typing import TYPE_CHECKING, Any
 import z3
 from pycparser import c_ast
 
+from ...review.asking import solve
+from ...review.deadline import Deadline
 from ...review.symbolic_row import Lines, SymbolicRow
 from ...review.symbols import Constant, Float
 from ...review.wholes import Truth, all_of, any_of
 from .c_memory import Cell, Pointer, constant
 from .c_values import Integer
-from .claims import Suspect, Unreadable
+from .claims import Unreadable
 
 if TYPE_CHECKING:
     from .c_machine import Machine
 
 _NO_FOLD = "has a loop that is no sum, minimum, maximum or range check of a slice"
-_MILLISECONDS = 2000
 
 
 class Cursor:
@@ -42,10 +43,6 @@ class Cursor:
             raise Unreadable(_NO_FOLD)
         return self.reading
 
-    def suspect(self, model: z3.ModelRef, value: Float) -> Suspect:
-        assert self.lines
-        return Suspect(self.lines.positions, value.value_in(model))
-
 
 def run_loop(machine: "Machine", loop: Any) -> None:
     counter, counts, body = _parts_of(machine, loop)
@@ -64,11 +61,11 @@ def run_loop(machine: "Machine", loop: Any) -> None:
         variable.value = first
         if cursor.lines is None:
             raise Unreadable(_NO_FOLD)
-        function = "" if is_count else _float_step(before, after, cursor)
+        function = "" if is_count else _float_step(before, after, cursor.reading, machine.deadline)
     if is_count:
         parameters = (getattr(cell, "value", None) for cell in machine.names.maps[-2].values())
         limits = [value for value in parameters if isinstance(value, Constant)]
-        last = _counted(first, after.bits() - before.bits(), cursor, limits)
+        last = _counted(first, after.bits() - before.bits(), cursor, limits, machine.deadline)
     else:
         last = _folded(function, first, cursor.lines)
     machine.store(variable, last)
@@ -90,8 +87,8 @@ def _parts_of(machine: "Machine", loop: Any) -> tuple[str, range, Any]:
     raise Unreadable(_NO_FOLD)
 
 
-def _float_step(before: Float, after: Float, cursor: Cursor) -> str:
-    reading, algebra, suspects = cursor.reading, before.algebra, []
+def _float_step(before: Float, after: Float, reading: Float, deadline: Deadline) -> str:
+    algebra = before.algebra
     steps = {
         "sum": before + reading,
         "min": algebra.minimum(before, reading),
@@ -100,10 +97,9 @@ def _float_step(before: Float, after: Float, cursor: Cursor) -> str:
     for function, step in steps.items():
         # A sum must carry NaN along. What the others make of it is left open.
         excuses = [] if function == "sum" else [before.is_nan, reading.is_nan]
-        if (model := _exception_to(any_of([*excuses, after.is_like(step)]))) is None:
+        if _always(any_of([*excuses, after.is_like(step)]), deadline):
             return function
-        suspects += [cursor.suspect(model, value) for value in (before, reading)]
-    raise Unreadable(_NO_FOLD, suspects)
+    raise Unreadable(_NO_FOLD)
 
 
 def _folded(function: str, first: Float, lines: Lines) -> Float:
@@ -115,22 +111,19 @@ def _folded(function: str, first: Float, lines: Lines) -> Float:
     return lines.fold("sum") if function == "sum" else lines.extreme_unless_nan(function)
 
 
-def _counted(first: Integer, increase: Any, cursor: Cursor, limits: list[Constant]) -> Integer:
+def _counted(
+    first: Integer, increase: Any, cursor: Cursor, limits: list[Constant], deadline: Deadline
+) -> Integer:
     if len(limits) != 2 or constant(first) or cursor.lines is None:
         raise Unreadable(_NO_FOLD)
     reading, count = cursor.reading, len(cursor.lines.positions)
     is_within = all_of([reading >= limits[0], reading <= limits[1]])
-    if (model := _exception_to(z3.If(is_within, increase == 1, increase == 0))) is not None:
-        raise Unreadable(_NO_FOLD, [cursor.suspect(model, reading)])
+    if not _always(z3.If(is_within, increase == 1, increase == 0), deadline):
+        raise Unreadable(_NO_FOLD)
     fewer = z3.FreshConst(increase.sort())
     reading.algebra.facts.append(z3.ULT(fewer, count))
     return Integer(first.type, z3.If(cursor.lines.are_within(*limits), count, fewer))
 
 
-def _exception_to(claim: Truth) -> z3.ModelRef | None:
-    solver = z3.Solver()
-    solver.set(timeout=_MILLISECONDS)
-    answer = solver.check(z3.Not(claim))
-    if answer == z3.unknown:
-        raise Unreadable(_NO_FOLD)
-    return solver.model() if answer == z3.sat else None
+def _always(claim: Truth, deadline: Deadline) -> bool:
+    return solve(z3.Solver(), deadline, z3.Not(claim)) is None

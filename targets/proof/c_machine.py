@@ -7,18 +7,19 @@ hold, so the work grows with the length of the code and not with the number of i
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any
 
 import z3
 from pycparser import c_ast
 
+from ...review.deadline import Deadline
 from ...review.floats import OnFloats
 from ...review.symbols import Float
 from ...review.wholes import FALSE, TRUE, Truth, all_of, any_of, negated
 from ..profile import Profile
 from .c_loops import Cursor, run_loop
-from .c_memory import Cell, Pointer, PointerType, Types, View, allocate, constant, is_number
+from .c_memory import Cell, Pointer, PointerType, Record, Types, View, allocate, constant, is_number
 from .c_source import Source, place_of
 from .c_values import Arithmetic, Integer, Number
 from .claims import Unreadable
@@ -32,11 +33,11 @@ class _Frame:
     depth: int = 0
     returns: Any = None
     returned: Truth = FALSE
-    result: Any = field(default=None)
+    result: Any = None
 
 
 class Machine:
-    """`known` gives the meaning of functions that are not to be read. `tick` may raise to stop."""
+    """`known` gives the meaning of functions that are not to be read."""
 
     def __init__(
         self,
@@ -44,12 +45,12 @@ class Machine:
         algebra: OnFloats,
         profile: Profile,
         known: dict[str, Callable[..., Float]],
-        tick: Callable[[], None],
+        deadline: Deadline,
     ) -> None:
         self.hazards: list[Truth] = []
         self.arithmetic = Arithmetic(algebra, profile, self.require)
         self.types = Types(self.arithmetic.types, self.value)
-        self._source, self._known, self._tick = source, known, tick
+        self._source, self._known, self.deadline = source, known, deadline
         self._enumerators: dict[str, Any] = {}
         self._frames = [_Frame(ChainMap(self._enumerators))]
         self._path: list[Truth] = []
@@ -114,7 +115,7 @@ class Machine:
     # Statements
 
     def _run(self, node: Any) -> None:
-        self._tick()
+        self.deadline.check()
         self._statement = node
         match node:
             case c_ast.Compound():
@@ -122,6 +123,10 @@ class Machine:
                     for item in node.block_items or ():
                         if self._frames[-1].returned is not TRUE:
                             self._run(item)
+            case c_ast.Decl(storage=["static"]):
+                self.names[node.name] = self._static(node)
+            case c_ast.Cast(expr=c_ast.ID()) if self.types.of(node.to_type) is None:
+                pass
             case c_ast.Decl(storage=[], name=str()):
                 variable = self._declare(node.name, self.types.of(node.type))
                 if node.init is not None:
@@ -175,6 +180,11 @@ class Machine:
         self.names[name] = allocate(kind, len(self._frames) - 1, len(self._path))
         return self.names[name]
 
+    def _static(self, node: Any) -> Number:
+        if node.quals != ["const"] or not node.init or not isinstance(node.type, c_ast.TypeDecl):
+            raise Unreadable(f"uses {node.name}, which outlives the call and is no single constant")
+        return self._converted(self.value(node.init), self.types.of(node.type))
+
     def store(self, place: Any, value: Any) -> None:
         cell = place.cell if isinstance(place, View) else place
         if not isinstance(cell, Cell):
@@ -207,6 +217,11 @@ class Machine:
         match node:
             case c_ast.ID(name=name) if name in self.names:
                 return self.names[name]
+            case c_ast.ID(name=name) if isinstance(self._source.by_name.get(name), c_ast.Decl):
+                self._frames.append(_Frame(ChainMap(self._enumerators)))
+                value = self._static(self._source.by_name[name])
+                self._frames.pop()
+                return value
             case c_ast.ID(name=name):
                 raise Unreadable(f"reads {name} from outside the function")
             case c_ast.ArrayRef():
@@ -216,8 +231,8 @@ class Machine:
             case c_ast.StructRef():
                 owner = self.value(node.name)
                 record = self._element(owner) if node.type == "->" else owner
-                if isinstance(record, dict) and node.field.name in record:
-                    return record[node.field.name]
+                if isinstance(record, Record) and node.field.name in record.members:
+                    return record.members[node.field.name]
         raise Unreadable(f"has a kind of expression ({type(node).__name__}) that is not read")
 
     def _element(self, pointer: Any, index: Any = None) -> Any:
@@ -239,16 +254,15 @@ class Machine:
         if isinstance(node, c_ast.ArrayRef):
             return self._offset(self.value(node.name), self.value(node.subscript))
         place = self.located(node)
-        if not isinstance(place, dict | Cell):
+        if not isinstance(place, Record | Cell):
             raise Unreadable("takes an address that generated code does not")
-        return Pointer(place.type if isinstance(place, Cell) else None, [place])
+        return Pointer(place.type, [place])
 
     def _converted(self, value: Any, kind: Any) -> Any:
         if is_number(kind):
             return self.arithmetic.convert(self._number(value), kind)
         if isinstance(kind, PointerType) and isinstance(value, Pointer):
-            # A record's members are found by name, and keep their own types.
-            if kind.target == value.target or (value.target is None and not is_number(kind.target)):
+            if kind.target == value.target:
                 return value
             byte, first = self.arithmetic.types["uint8_t"], self._element(value)
             if kind.target == byte and isinstance(first, Float):

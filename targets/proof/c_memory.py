@@ -24,7 +24,7 @@ class ArrayType(NamedTuple):
 
 
 class RecordType(NamedTuple):
-    members: dict[str, Any]
+    members: tuple[tuple[str, Any], ...]
     is_union: bool
 
 
@@ -46,6 +46,11 @@ class Cell:
     is_unset: Truth = TRUE
 
 
+class Record(NamedTuple):
+    type: RecordType
+    members: dict[str, Any]
+
+
 class View(NamedTuple):
     """A member of a union, whose cell holds whichever member was stored last."""
 
@@ -65,8 +70,8 @@ class Types:
                 return self.of(node.type)
             case c_ast.IdentifierType(names=["void"]):
                 return None
-            case c_ast.IdentifierType(names=[name]) if name in self._known:
-                return self._known[name]
+            case c_ast.IdentifierType(names=names) if " ".join(names) in self._known:
+                return self._known[" ".join(names)]
             case c_ast.IdentifierType(names=[name]) if name in self.typedefs:
                 return self._known.setdefault(name, self.of(self.typedefs[name]))
             case c_ast.PtrDecl() | c_ast.ArrayDecl() if is_parameter or not hasattr(node, "dim"):
@@ -75,7 +80,7 @@ class Types:
                 return ArrayType(self.of(node.type), constant(self._evaluate(size)))
             case c_ast.Struct(decls=[_, *_] as members) | c_ast.Union(decls=[_, *_] as members):
                 if all(getattr(member, "bitsize", True) is None for member in members):
-                    types = {member.name: self.of(member.type) for member in members}
+                    types = tuple((member.name, self.of(member.type)) for member in members)
                     return RecordType(types, isinstance(node, c_ast.Union))
         raise Unreadable("uses a type that generated code does not")
 
@@ -91,17 +96,17 @@ def constant(number: Any) -> int:
 
 
 def allocate(kind: Any, frame: int, depth: int) -> Any:
-    """A cell, a pointer to the elements of an array, or the members of a record by name."""
+    """A cell, a pointer to the elements of an array, or a record."""
     if is_number(kind) or isinstance(kind, PointerType):
         return Cell(kind, frame, depth)
     if isinstance(kind, ArrayType) and kind.length <= _LONGEST_ARRAY:
         elements = [allocate(kind.element, frame, depth) for _ in range(kind.length)]
         return Pointer(kind.element, elements)
     if isinstance(kind, RecordType) and not kind.is_union:
-        return {name: allocate(member, frame, depth) for name, member in kind.members.items()}
+        return Record(kind, {name: allocate(own, frame, depth) for name, own in kind.members})
     if isinstance(kind, RecordType):
-        widths = {member.width if is_number(member) else 0 for member in kind.members.values()}
+        widths = {member.width if is_number(member) else 0 for _, member in kind.members}
         if widths in ({32}, {64}):
             cell = Cell(None, frame, depth)
-            return {name: View(cell, member) for name, member in kind.members.items()}
+            return Record(kind, {name: View(cell, member) for name, member in kind.members})
     raise Unreadable("declares a variable of a type that generated code does not use")

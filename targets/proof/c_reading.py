@@ -1,12 +1,12 @@
 """What the single-row calls of the delivered C give, as symbols."""
 
 import math
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ...codegen import compile_rules
 from ...codegen.naming import artifact_name
+from ...review.deadline import Deadline
 from ...review.symbolic_row import SymbolicRow
 from ...review.symbols import Float
 from ...review.wholes import all_of, negated
@@ -14,7 +14,7 @@ from ...rulelang import RuleSet
 from ..running import result_fields
 from ..toolchain import Toolchain
 from .c_machine import Machine
-from .c_memory import Pointer, PointerType, allocate
+from .c_memory import Pointer, PointerType, RecordType, allocate
 from .c_source import Source
 from .claims import Behaviour, Unreadable
 
@@ -28,7 +28,7 @@ _DIVISION = "The long division in the C is the generated one, and rounds as IEEE
 
 
 def read_c(
-    rules: RuleSet, row: SymbolicRow, folder: Path, toolchain: Toolchain, tick: Callable[[], None]
+    rules: RuleSet, row: SymbolicRow, folder: Path, toolchain: Toolchain, deadline: Deadline
 ) -> Behaviour:
     name = artifact_name(rules)
     source = Source(folder, name, toolchain)
@@ -37,11 +37,11 @@ def read_c(
     known = (
         {"divide": _long_division} if _has_long_division(rules, source, folder, toolchain) else {}
     )
-    machine = Machine(source, row.algebra, toolchain.profile, known, tick)
+    machine = Machine(source, row.algebra, toolchain.profile, known, deadline)
     try:
         calls = _calls(rules, machine, Pointer(row.algebra, row))
     except Unreadable as error:
-        raise Unreadable(f"{machine.place()} {error}", error.suspects) from None
+        raise Unreadable(f"{machine.place()} {error}") from None
     others = (f"{name}_predict_batch", *[f"{name}_step"] * bool(rules.history))
     return Behaviour(
         calls, tuple(machine.hazards), _ASSUMPTIONS + (_DIVISION,) * len(known), others
@@ -52,7 +52,9 @@ def _calls(rules: RuleSet, machine: Machine, inputs: Pointer) -> dict[str, dict[
     decide, predict = (f"{artifact_name(rules)}_{call}" for call in ("decide", "predict"))
     fields = result_fields(rules)
     match machine.signature(decide):
-        case [None, _, PointerType(record)] if set(fields) <= set(getattr(record, "members", ())):
+        case [None, _, PointerType(RecordType(members) as record)] if dict(members).keys() >= set(
+            fields
+        ):
             result = allocate(record, 0, 0)
         case _:
             raise Unreadable(f"declares {decide} or its result otherwise than the manual")
@@ -63,7 +65,7 @@ def _calls(rules: RuleSet, machine: Machine, inputs: Pointer) -> dict[str, dict[
         return [x if isinstance(x, Float) else x.whole() for x in numbers]
 
     return {
-        decide: {field: symbols(result[field]) for field in fields},
+        decide: {field: symbols(result.members[field]) for field in fields},
         predict: {fields[0]: symbols(machine.call(predict, [inputs]))},
     }
 

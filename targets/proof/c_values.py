@@ -88,6 +88,9 @@ class Arithmetic:
         }
         self.types["size_t"] = IntegerType(64 if profile.is_host else self.int.width, False)
         self.types |= {"_Bool": BOOL, "int": self.int, "float": algebra.at("float32")}
+        self.types |= dict.fromkeys(
+            ("unsigned", "unsigned int"), IntegerType(self.int.width, False)
+        )
         self.types["double"] = algebra.at("float64" if profile.float64 else "float32")
 
     def integer_literal(self, text: str) -> Integer:

@@ -4,7 +4,7 @@ The solver sets a `let` to any value that it likes. Real rows are sought by movi
 readings behind that `let` until it has the value.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from ...runtime.evaluator import input_range
 from ...runtime.samples import random_rows
 from ...runtime.stretches import Stretches
 from ..probes import ForcingEvaluator
-from .claims import Suspect
 
 _TRIES, _SPIKES, _MOST_READINGS = 256, 4096, 2_000_000
 
@@ -38,17 +37,18 @@ def rows_near(
     return np.concatenate([mixed, lead[None], *_aimed(rules, lead, wanted, deadline)])
 
 
-def rows_against_loops(rules: RuleSet, suspects: Sequence[Suspect]) -> np.ndarray:
-    """Rows with a suspect's reading on its last line or on all, then with a spike on any line."""
-    drawn = _drawn(rules, _TRIES // max(len(suspects), 1))
-    rows = np.tile(drawn, (len(suspects), 2, 1, 1))
-    for (one, every), (positions, reading) in zip(rows, suspects, strict=True):
-        one[:, positions[-1]] = every[:, positions] = reading
-    spiked, random = _drawn(rules, _SPIKES), np.random.default_rng(0)
-    for item in rules.arrays:
-        lines = random.choice(rules.span_of(item), len(spiked))
-        spiked[np.arange(len(spiked)), lines] = random.choice(input_range(rules, item), len(spiked))
-    return np.concatenate([rows.reshape(-1, rules.width), spiked])
+@np.errstate(all="ignore")
+def rows_at(rules: RuleSet, numbers: Collection[float]) -> np.ndarray:
+    """Rows with one of the numbers, or an end of `valid`, on one line of an input or on all."""
+    rows, random = _drawn(rules, _SPIKES), np.random.default_rng(0)
+    for row, owner in zip(rows, random.integers(len(rules.inputs), size=len(rows)), strict=True):
+        item, kind = rules.inputs[owner], random.random()
+        span = rules.span_of(item)
+        lines = span if kind < 0.25 else random.choice(span)
+        row[lines] = random.choice(
+            input_range(rules, item) if kind > 0.6 or not numbers else list(numbers)
+        )
+    return rows
 
 
 def _drawn(rules: RuleSet, most: int) -> np.ndarray:

@@ -4,7 +4,6 @@ Only operators and shapes are accepted that keep the rows of a batch apart, so t
 for all.
 """
 
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +13,7 @@ import onnx
 from ...codegen.naming import artifact_name
 from ...codegen.onnx_backend import OPERATORS as NAMES
 from ...codegen.onnx_backend import OPSET
+from ...review.deadline import Deadline
 from ...review.symbolic_row import Lines, SymbolicRow
 from ...review.symbols import Float
 from ...review.wholes import Whole, all_of, any_of, negated, truth
@@ -61,19 +61,17 @@ class _Within(NamedTuple):
 _ROW_COUNT = object()
 
 
-def read_onnx(
-    rules: RuleSet, row: SymbolicRow, folder: Path, tick: Callable[[], None]
-) -> Behaviour:
+def read_onnx(rules: RuleSet, row: SymbolicRow, folder: Path, deadline: Deadline) -> Behaviour:
     graph = _checked_graph((folder / f"{artifact_name(rules)}.onnx").read_bytes(), row)
     tensors: dict[str, Any] = {t.name: onnx.numpy_helper.to_array(t) for t in graph.initializer}
     tensors["inputs"] = row[0 : len(row)]
     for node in graph.node:
-        tick()
+        deadline.check()
         attributes = {a.name: onnx.helper.get_attribute_value(a) for a in node.attribute}
         operands = [tensors.get(name) for name in node.input]
         result = None if node.domain else _apply(row, node.op_type, operands, attributes)
         if result is None:
-            raise Unreadable(f"its node {node.output[0]} is a {node.op_type} that is not read")
+            raise Unreadable(f"its {node.op_type} node {node.output[0]} is not read")
         tensors[node.output[0]] = result
     outputs, fields = {output.name for output in graph.output}, {}
     for field in result_fields(rules):
@@ -120,7 +118,7 @@ def _apply(row: SymbolicRow, operator: str, operands: list[Any], attributes: dic
             "Gather",
             [Lines() as lines, int(at)],
             [("axis", 1)],
-        ) if 0 <= at < len(lines.positions):
+        ) if -len(lines.positions) <= at < len(lines.positions):
             return _Each(row[lines.positions[at]])
         case "Slice", [Lines() as lines, [start], [stop], [1]], [] if 0 <= start < stop:
             return Lines(row, lines.positions[start:stop]) if stop <= len(lines.positions) else None
@@ -148,6 +146,8 @@ def _apply(row: SymbolicRow, operator: str, operands: list[Any], attributes: dic
             return _Each(single.select(holds, single.real(1), single.real(0)))
         case "Cast", [_Each(Float() as value, per_row)], [("to", onnx.TensorProto.BOOL)]:
             return _Each(value != value.algebra.real(0), per_row)
+        case "Abs", [_Each(Float() as value, per_row)], []:
+            return _Each(abs(value), per_row)
         case "Shape", [_Each(per_row=True)], []:
             return _ROW_COUNT
         case "Expand", [_, shape], [] if shape is _ROW_COUNT:

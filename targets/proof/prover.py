@@ -1,13 +1,18 @@
 """Ask z3 for a row on which an artifact and the reference differ."""
 
+import math
 from collections.abc import Callable, Iterator
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import z3
 
+from ...codegen import compile_rules
+from ...codegen.artifacts import MANIFEST
+from ...codegen.tuning import Tuning
+from ...review.asking import Unfinished, solve, solver_for_floats
 from ...review.deadline import Deadline, OutOfTime
 from ...review.floats import OnFloats
 from ...review.symbolic_row import SymbolicRow
@@ -20,34 +25,61 @@ from ..proofs import Proof
 from ..running import NotRun
 from ..toolchain import Toolchain
 from .claims import Behaviour, Unreadable
-from .leads import rows_against_loops, rows_near
+from .leads import rows_at, rows_near
+from .oddities import first_changed_line, numbers_in
 from .pairing import paired_steps, paired_sums
 
-_STRATEGY = ("simplify", "fpa2bv", "simplify", "smt")
+Replay: TypeAlias = Callable[[np.ndarray], Difference | None]
 
 
 def prove(
     rules: RuleSet,
     folder: Path,
     toolchain: Toolchain | None,
-    replay: Callable[[np.ndarray], Difference | None],
+    replay: Replay,
     seconds: float,
 ) -> Proof:
     """Of the C in `folder` or, without a toolchain, of the graph. `replay` runs the real thing."""
     if rules.policy == "strongest":
         return Proof.not_proved("fuzzy rules are only tested")
     deadline = Deadline(seconds)
+    tuning = toolchain.profile.tuning() if toolchain else Tuning()
+    generated = compile_rules(rules, ["c" if toolchain else "onnx"], tuning)
+    files = {name: (folder / name).read_bytes() for name in generated if name != MANIFEST}
     try:
         with deadline.minding_interrupts():
-            return _Prover(rules, deadline).prove(folder, toolchain, replay)
-    except Unreadable as reason:
-        return Proof.not_proved(str(reason))
-    except NotRun as reason:
-        return Proof.not_proved(f"a step of the proof failed, as {reason}")
+            proof = _Prover(rules, deadline).prove(folder, toolchain, replay)
+    except (Unreadable, NotRun) as reason:
+        proof = Proof.not_proved(str(reason))
     except RecursionError:
-        return Proof.not_proved("it nests too deeply to be read")
-    except OutOfTime:
-        return Proof.not_proved(f"not decided in {seconds:g} seconds; raise --time-limit")
+        proof = Proof.not_proved("it nests too deeply to be read")
+    except (OutOfTime, Unfinished):
+        proof = Proof.not_proved(f"not decided in {seconds:g} seconds; raise --time-limit")
+    if all(content == generated[name] for name, content in files.items()):
+        return proof
+    if proof.status == "not proved":
+        return _refuted_by_own_numbers(rules, files, generated, replay) or proof
+    for name in filter(lambda name: name.endswith(".h") and proof.status == "proved", files):
+        # A caller depends on names in it that the C itself never uses.
+        if line := first_changed_line(files[name], generated[name]):
+            return Proof.not_proved(f"{name}:{line} is not what is generated from these rules")
+    return proof
+
+
+def _refuted_by_own_numbers(
+    rules: RuleSet, files: dict[str, bytes], generated: dict[str, bytes], replay: Replay
+) -> Proof | None:
+    """An edit that the solver cannot follow mostly names the reading at which it shows."""
+    odd: set[float] = set()
+    for name, content in files.items():
+        own, usual = (
+            numbers_in(name, text, rules.precision) for text in (content, generated[name])
+        )
+        odd |= own - usual
+    with suppress(NotRun):
+        if difference := replay(rows_at(rules, sorted(filter(math.isfinite, odd)))):
+            return Proof.refuted(difference)
+    return None
 
 
 class _Prover:
@@ -79,19 +111,11 @@ class _Prover:
         self,
         folder: Path,
         toolchain: Toolchain | None,
-        replay: Callable[[np.ndarray], Difference | None],
+        replay: Replay,
     ) -> Proof:
         algebra = self.algebra
         own_steps, own_sums = len(algebra.steps), len(algebra.sums)
-        try:
-            behaviour = self._read(folder, toolchain)
-        except Unreadable as reason:
-            has_loops = toolchain and self.rules.has_windows
-            if has_loops and (
-                difference := replay(rows_against_loops(self.rules, reason.suspects))
-            ):
-                return Proof.refuted(difference)
-            raise
+        behaviour = self._read(folder, toolchain)
         differs = any_of([*self._differences(behaviour), *behaviour.hazards])
         steps, sums = list(algebra.steps.values()), list(algebra.sums.values())
         known = [*algebra.facts, *paired_steps(steps[:own_steps], steps[own_steps:])]
@@ -99,9 +123,9 @@ class _Prover:
         # Whatever is left out only allows more solutions, so a proof without it stands.
         for more in [[differs], *filter(None, [self.ties, algebra.definitions])]:
             known += more
-            solver = z3.Then(*_STRATEGY).solver()
+            solver = solver_for_floats(in_bits=False)
             solver.add(known)
-            solution = self._solve(solver)
+            solution = solve(solver, self.deadline)
             if solution is None:
                 return Proof.proved(list(behaviour.calls), behaviour.assumptions, behaviour.unread)
             wanted = [value.value_in(solution) for value in self.values]
@@ -114,10 +138,10 @@ class _Prover:
         if toolchain:
             from .c_reading import read_c
 
-            return read_c(self.rules, self.row, folder, toolchain, self.deadline.check)
+            return read_c(self.rules, self.row, folder, toolchain, self.deadline)
         from .onnx_reading import read_onnx  # A folder of C alone is proved without onnx.
 
-        return read_onnx(self.rules, self.row, folder, self.deadline.check)
+        return read_onnx(self.rules, self.row, folder, self.deadline)
 
     def _differences(self, behaviour: Behaviour) -> Iterator[Truth]:
         for fields in behaviour.calls.values():
@@ -132,31 +156,21 @@ class _Prover:
         self, known: list[Truth], own: list[Whole], theirs: list[Whole]
     ) -> list[Truth]:
         hints: list[Truth] = []
-        on_sound_rows = cache(lambda: self._solver([*known, negated(self.is_faulty)]))
+        on_sound_rows = z3.Solver()
+        on_sound_rows.add(*known, negated(self.is_faulty))
         answers: dict[tuple[int, int], bool] = {}
 
         def seem_equal(one: Truth, other: Truth) -> bool:
             if (key := (one.get_id(), other.get_id())) not in answers:
-                answers[key] = one.eq(other) or self._solve(on_sound_rows(), one != other) is None
+                answers[key] = (
+                    one.eq(other) or solve(on_sound_rows, self.deadline, one != other) is None
+                )
             return answers[key]
 
         for hint in paired_sums(own, theirs, seem_equal):
             hints.append(hint)
-            on_sound_rows().add(hint)
+            on_sound_rows.add(hint)
         return hints
-
-    def _solver(self, truths: list[Truth]) -> z3.Solver:
-        solver = z3.Solver()
-        solver.add(truths)
-        return solver
-
-    def _solve(self, solver: z3.Solver, *assumed: Truth) -> z3.ModelRef | None:
-        self.deadline.check()
-        solver.set(timeout=int(np.clip(1000 * self.deadline.left, 1, 2**31)))
-        answer = solver.check(*assumed)
-        if answer != z3.unknown:
-            return solver.model() if answer == z3.sat else None
-        raise KeyboardInterrupt if "keyboard" in solver.reason_unknown() else OutOfTime
 
 
 def _kind(symbol: Any) -> object:

@@ -28,7 +28,7 @@ def test_the_manual_shows_what_is_printed(rulestand):
     ("line", "verdict"),
     [
         (f"{PUMPS} seal=ptfe --row 2", "good"),
-        (f"{PUMPS} torque= --row 2", "undecided"),
+        (f"{PUMPS} --row 2 torque=", "undecided"),
         (f"{PUMP} torque=61.5 speed=1510 seal=ptfe", "scrap"),
         (f"{LEAK} flow=131,100,99 pressure=5,6", "burst"),
         (f"{LEAK} flow=131 pressure=5", "undecided"),
@@ -67,6 +67,7 @@ def test_an_array_goes_by_the_tables_columns(rulestand, tmp_path):
     [
         (PUMPS, "choose a part with --row N or --where"),
         (f"{PUMPS} --row 6", "there is no row 6; the table has 5 rows"),
+        (f"{PUMPS} --row 1 torque=5 torque=6", "'torque' is given twice"),
         (f"{PUMPS} --row 0", "counted from 1"),
         (f"{PUMPS} --row 1 --where serial=P-001", "not both"),
         (f"{PUMPS} --where P-001", "--where takes COLUMN=VALUE"),

@@ -29,7 +29,7 @@ def pump(tmp_path, monkeypatch):
     return write
 
 
-def test_lint_has_status_1_for_findings_only(rulestand, pump):
+def test_lint_has_status_1_for_findings_and_not_for_notes(rulestand, pump):
     status, out, _ = rulestand("lint old.rules")
     assert (status, out.splitlines()[-1]) == (0, "No findings, 2 notes.")
     pump("new.rules", "speed < 300", "speed > 9000")
@@ -43,7 +43,9 @@ def test_lint_has_status_1_for_findings_only(rulestand, pump):
 
 def test_what_is_left_open_is_said(rulestand, pump):
     pump("new.rules", "speed < 300", "300 > speed")
-    assert "checks not decided" in rulestand("lint old.rules --time-limit 1e-9")[1]
+    status, out, _ = rulestand("lint old.rules --time-limit 1e-9")
+    assert status == 1
+    assert "checks not decided" in out
     status, out, _ = rulestand("diff old.rules new.rules --time-limit 1e-9")
     assert (status, out[:11]) == (1, "Not decided")
     assert rulestand("diff old.rules new.rules")[:2] == (

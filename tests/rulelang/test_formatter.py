@@ -85,6 +85,12 @@ def test_the_hard_places_for_a_comment():
     assert reformat(UNTIDY) == TIDY == reformat(TIDY)
 
 
+def test_an_indented_comment_stays_with_the_rule_below_it():
+    head = "rulestand 1\nmodel m\n\ninput x\n\nverdicts good, bad\ndecide first\n\n"
+    rules = "rule a: if x > 1 then bad  # of a\n{}# of b\nrule b: if x < 0 then bad\n"
+    assert reformat(head + rules.format("  ")) == head + rules.format("")
+
+
 def test_statements_that_take_turns_stay_together():
     text = "rulestand 1\nmodel m\ninput x\nverdicts a\ninput y\ndecide first\n"
     assert reformat(text) == text

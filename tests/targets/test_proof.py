@@ -125,6 +125,13 @@ def test_every_mutant_is_refuted(policy, artifact, tmp_path):
     [
         (LIMITS, "if ((a > 10.0f)", "if ((a != 123.456f) && (a > 10.0f)", "a = 123.456"),
         (LIMITS, "if (ratio < -3.0f)", "if (ratio < -3.0f && ratio != -7.654321f)", "a = "),
+        (
+            LIMITS,
+            "if ((a > 10.0f)",
+            "if (((int32_t)a != 432 || a != 432.0f) && (a > 10.0f)",
+            "a = 432",
+        ),
+        (BANDS, "+ readings[at];", "+ (readings[at] == 7.25f ? 0.0f : readings[at]);", "7.25"),
         (BANDS, "if (least < 1.0f)", "if (least < 1.0f && level != 0.7654321f)", "s[0:600]"),
         (
             BANDS,
@@ -133,7 +140,7 @@ def test_every_mutant_is_refuted(policy, artifact, tmp_path):
             "77.7",
         ),
     ],
-    ids=["a reading", "a let", "a band", "a line"],
+    ids=["a reading", "a let", "unreadable", "a sum", "a band", "a line"],
 )
 def test_an_edit_at_one_value_passes_the_rows_and_is_refuted(body, old, new, shown, tmp_path):
     rules = edited(body, tmp_path, old, new)
@@ -191,6 +198,8 @@ def test_a_loop_that_skips_a_line_is_refuted(tmp_path):
     [
         ("a > 10.0f", "a >= 10.000001f"),
         ("a > 10.0f", "!(10.0 >= a)"),
+        ("if (ratio < -3.0f)", "static const float low = -3; (void)a; if (ratio < low)"),
+        ("#include <float.h>", "#include <float.h>\n#include <math.h>"),
         ("if (ratio < -3.0f)", "int low; if (-ratio > 3) low = 1; else low = 0; if (low)"),
     ],
 )
@@ -201,12 +210,13 @@ def test_an_edit_that_changes_nothing_is_proved(old, new, tmp_path):
 @pytest.mark.parametrize(
     ("new", "reason"),
     [
-        ("static int calls; calls += 1; if (calls == 1000000) return;", r"m\.c:\d+ has a kind of"),
+        ("static int calls; calls += 1; if (calls == 1000000) return;", r"m\.c:\d+ uses calls"),
         ("while (0) {}", r"m\.c:\d+ has a kind of statement \(While\)"),
         ("goto on; on: ;", "Goto"),
         ('__asm__("nop");', "needs the function __asm__"),
         ("\n#pragma STDC FP_CONTRACT ON\n", "Pragma"),
         ("\n#include <limits.h>\n", "takes in the file limits.h"),
+        ('\n#line 1 "<patch>"\nif (ratio == 7.654321f * 3) return;\n#line 9 "m.c"\n', "<patch>"),
         ("if (inputs[3] > 1e30f) return;", "reads beyond an array"),
         ("int never; if (a == 5.5f) never = 0; if (a == 6.5f && never && 0) return;", "no row"),
         ("if (a == 6.5f && (1u << 32u) && 0) return;", "no row has shown"),
@@ -219,6 +229,48 @@ def test_what_cannot_be_read_or_replayed_is_not_proved(new, reason, tmp_path):
     assert re.search(reason, proof.summary)
 
 
+@pytest.mark.parametrize("flags", ["-g3", "-Wall -Werror -lm"])
+def test_usual_flags_do_not_disturb_it(flags, tmp_path):
+    rules = rules_from(LIMITS)
+    assert proof_of(rules, compiled(rules, tmp_path), compiler=f"cc {flags}").status == "proved"
+
+
+def test_a_wrong_name_that_only_callers_use_is_not_proved(tmp_path):
+    rules = rules_from(LIMITS)
+    header = compiled(rules, tmp_path) / "m.h"
+    header.write_text("/* Checked in */\n" + header.read_text().replace("    ", "\t"))
+    assert proof_of(rules, tmp_path).status == "proved"
+    header.write_text(header.read_text().replace("M_G_IS_R = 2", "M_G_IS_R = 1"))
+    proof = proof_of(rules, tmp_path)
+    line = int(re.fullmatch(r"m\.h:(\d+) is not what is generated .*", proof.summary)[1])
+    assert "M_G_IS_R" in header.read_text().splitlines()[line - 1]
+
+
+def test_a_record_of_another_layout_is_not_taken_for_the_result(tmp_path):
+    helper = """typedef struct { int32_t rule; int32_t verdict; int32_t fault; } other;
+        static void reject(other *result) { result->verdict = 1; result->rule = 0; }
+        void m_decide("""
+    rules = edited(LIMITS, tmp_path, "void m_decide(", helper)
+    text = (tmp_path / "m.c").read_text()
+    old = "result->verdict = M_VERDICT_BAD;\n        result->rule = M_RULE_ONE;"
+    (tmp_path / "m.c").write_text(text.replace(old, "reject((other *)result);"))
+    assert proof_of(rules, tmp_path).status == "refuted"
+
+
+@needs("clang")
+def test_code_beside_a_hint_to_the_optimiser_is_not_overlooked(tmp_path):
+    hint = '__asm__("" : "+r"(number.bits));'
+    new = hint + " if (number.bits == 0x42F6E979u) return 0x7FC00000u;"
+    rules = edited(LIMITS, tmp_path, hint, new, "cortex-m0")
+    assert proof_of(rules, tmp_path, compiler="clang -O0").status == "refuted"
+
+
+def test_the_whole_row_is_given_where_an_unused_line_matters(tmp_path):
+    body = BANDS.replace("s[600]", "s[900]")
+    rules = edited(body, tmp_path, "(least < 1.0f)", "(least < 1.0f && inputs[800] != 77.25f)")
+    assert "77.25" in proof_of(rules, tmp_path).difference.row
+
+
 def test_another_long_division_is_not_proved(tmp_path):
     rules = edited(LIMITS, tmp_path, "(quotient & 2u) != 0u", "(quotient & 2u) == 0u")
     proof = proof_of(rules, tmp_path, compiler="cc -DM_OWN_DIVISION=1")
@@ -226,15 +278,14 @@ def test_another_long_division_is_not_proved(tmp_path):
     assert "long division" in proof.summary
 
 
-@pytest.mark.parametrize("operator", ["Max", "Mod"])
-def test_an_unknown_operator_is_not_proved(operator, tmp_path):
+def test_an_unknown_operator_is_not_proved(tmp_path):
     rules = rules_from(LIMITS)
     model = onnx.load(compiled(rules, tmp_path, ["onnx"]) / "m.onnx")
-    next(node for node in model.graph.node if node.op_type == "Div").op_type = operator
+    next(node for node in model.graph.node if node.op_type == "Add").op_type = "Sum"
     onnx.save(model, tmp_path / "m.onnx")
     proof = proof_of(rules, tmp_path, "onnx")
     assert proof.status == "not proved"
-    assert operator in proof.summary
+    assert "Sum node" in proof.summary
 
 
 def test_a_test_that_fails_refutes_whatever_the_source_says(tmp_path):

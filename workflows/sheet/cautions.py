@@ -4,10 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ...rulelang.errors import listing
+from ..phrases import ARTIFACT_NAMES, counted
 from .review import Review
-from .words import counted
-
-ARTIFACT_NAMES = {"c": "C", "python": "Python", "onnx": "ONNX"}
 
 
 def failures(review: Review) -> list[str]:

@@ -16,9 +16,10 @@ from ...rulelang.model import Count, Let, Rule
 from ...rulelang.numbers import format_number
 from ...rulelang.printer import anchor_of, format_statement
 from ...rulelang.visible import visible
+from ..phrases import ARTIFACT_NAMES, counted, percent
 from . import plots
 from .axes import clipped
-from .cautions import ARTIFACT_NAMES, cautions, failures
+from .cautions import cautions, failures
 from .charts import Chart
 from .contributions import Contribution, favoured
 from .destination import MARK
@@ -28,7 +29,7 @@ from .review import Review
 from .strips import DOTS_A_LANE, Strip, Strips
 from .trade_off import trade_off
 from .wiring import wiring
-from .words import Wording, counted, listed, named, percent
+from .words import Wording, listed, named
 
 # These keep the page under 2 MB. With more rules than cards, the others get a line in a table.
 _MOST_CARDS, _MOST_RULE_LANES, _MOST_COUNT_LANES, _MOST_TERM_CHARTS = 40, 240, 100, 40

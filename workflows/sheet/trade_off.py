@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ...rulelang import RuleSet, count_conditions
+from ...rulelang import count_conditions
 from ...rulelang.layout import lines_read
-from ...rulelang.model import Comparison, Input
+from ...rulelang.model import Input
 from ...trainer.features import Feature
 from ...trainer.labels import Labels
 from ...trainer.strictness import STEPS, Ladder
@@ -25,7 +25,7 @@ _WAYS = {
 def trade_off(shown: Shown) -> Chart | None:
     """None without both good and bad parts, or if there is no limit that could move."""
     figures, draw, rules = shown.verdict_figures, shown.draw, shown.draw.rules
-    if not figures or figures.good is None or len(rules.verdicts) < 2 or _compares_inputs(rules):
+    if not figures or figures.good is None or len(rules.verdicts) < 2:
         return None
     order = np.array([figures.labels.index(label) for label in shown.labels])
     labels = order[draw.answers.astype(int)]
@@ -68,13 +68,3 @@ def _feature(item: Input, draw: Draw) -> Feature:
     values = draw.readings[:, draw.rules.positions[item.name] :][:, : item.width]
     values = values if item.is_window else values[:, 0]
     return Feature(item.column, item.name, item.unit, values, item.categories)
-
-
-def _compares_inputs(rules: RuleSet) -> bool:
-    """The ladder takes `a > b` for a network's scores, and moves it by rewriting `let a`."""
-    inputs = {item.name for item in rules.inputs}
-    for rule in rules.rules:
-        match rule.condition:
-            case Comparison(str(left), ">", str()) if left in inputs:
-                return rules.policy == "first"
-    return False

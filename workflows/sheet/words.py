@@ -1,6 +1,5 @@
 """Rules in plain English, with the table's own column names. Every name is escaped here."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -35,26 +34,12 @@ from ...rulelang.model import (
 from ...rulelang.numbers import format_number
 from ...rulelang.printer import format_expression
 from ...rulelang.visible import visible
+from ..phrases import counted
 
 _RELATIONS = {"<": "below", "<=": "at most", ">": "above", ">=": "at least", "==": "equal to"}
 _MIRRORED = str.maketrans("<>", "><")
 _SIGNS = {"+": "+", "-": "−", "*": "×", "/": "÷"}
 _FOLDS = {"sum": "the sum", "mean": "the mean", "min": "the lowest", "max": "the highest"}
-
-
-def percent(share: float | None) -> str:
-    """With three digits however small it is, since escapes are counted in parts per million."""
-    if share is None:
-        return "unknown"
-    if not 0 < share < 1:
-        return f"{share:.0%}"
-    # Nor may a rule with one miss in many look perfect.
-    small, large = (-math.floor(math.log10(x)) for x in (share, 1 - share))
-    return f"{share:.{max(small, large - 2, 1)}%}"
-
-
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
 
 
 def named(name: str) -> Markup:

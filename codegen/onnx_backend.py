@@ -19,7 +19,7 @@ from .program import Constant, Define, Fold, Node, Operation, Program, Reading, 
 OPSET = 13
 IR_VERSION = 7
 
-OPERATORS = {
+_OPERATORS = {
     "+": "Add",
     "-": "Sub",
     "*": "Mul",
@@ -160,11 +160,11 @@ class _Graph:
             # IsNaN has no binary64 kernel in older runtimes.
             return self.node("Not", self.node("Equal", operands[0], operands[0]))
         if operator in ("and", "or"):
-            return reduce(lambda a, b: self.node(OPERATORS[operator], a, b), operands)
+            return reduce(lambda a, b: self.node(_OPERATORS[operator], a, b), operands)
         if operator == "/":
             # onnxruntime rewrites (1 / x) * z as z / x, but only while it can see the 1.
             operands[0] = self.for_each_row(operands[0])
-        return self.node(OPERATORS[operator], *operands)
+        return self.node(_OPERATORS[operator], *operands)
 
     def describe(self, name: str, kind: str, *width: int) -> ValueInfoProto:
         element = helper.np_dtype_to_tensor_dtype(self._types[kind])

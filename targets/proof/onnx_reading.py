@@ -11,7 +11,6 @@ import numpy as np
 import onnx
 
 from ...codegen.naming import artifact_name
-from ...codegen.onnx_backend import OPERATORS as NAMES
 from ...codegen.onnx_backend import OPSET
 from ...review.deadline import Deadline
 from ...review.symbolic_row import Lines, SymbolicRow
@@ -22,7 +21,10 @@ from ...runtime.evaluator import OPERATORS
 from ..running import result_fields
 from .claims import Behaviour, Unreadable
 
-_SIGNS = {name: sign for sign, name in NAMES.items()}
+# Not taken from the back end, whose mistakes this is to find.
+_SIGNS = {"Add": "+", "Sub": "-", "Mul": "*", "Div": "/", "Neg": "negate", "Where": "select"}
+_SIGNS |= {"Less": "<", "LessOrEqual": "<=", "Greater": ">", "GreaterOrEqual": ">=", "Equal": "=="}
+_SIGNS |= {"And": "and", "Or": "or", "Not": "not"}
 _ASSUMPTIONS = (
     f"The ONNX runtime computes each node as opset {OPSET} defines it, rounding as in IEEE 754.",
     "Its optimiser changes no result, and its CumSum adds from left to right.",

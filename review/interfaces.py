@@ -1,5 +1,6 @@
 """What two rule files declare differently, as far as a caller or a table would notice."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ..rulelang import RuleSet
@@ -16,6 +17,12 @@ def obstacle(old: RuleSet, new: RuleSet) -> str | None:
     """Why the two cannot be shown the same part, or their results be compared."""
     if bool(old.output) != bool(new.output):
         return "one file gives verdicts and the other a number"
+    if old.history and new.history and old.run_column != new.run_column:
+        return "other rows count as a part's earlier readings"
+    singles = {item.column for item in (*old.inputs, *new.inputs) if not item.length}
+    for item in (*old.arrays, *new.arrays):
+        if shared := sorted(filter(re.compile(re.escape(item.column) + r"\d").match, singles)):
+            return f"the column {quote(shared[0])} may be a line of the array {item.name} too"
     kinds: dict[str, tuple[bool, int]] = {}
     for item in (*old.inputs, *new.inputs):
         kind = bool(item.categories), item.length

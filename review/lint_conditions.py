@@ -197,7 +197,13 @@ class ConditionChecks:
             return search.ask(question(_differ, both, replace(both, parts=others))).is_impossible
 
         message = f"{_quoted(part)} changes nothing in {owner.title}"
-        if suffice(tuple(siblings)):
+        if (
+            operator == "and"
+            and not owner.is_fuzzy
+            and search.ask(question(fails, part)).is_impossible
+        ):
+            message += ", since it is always true"
+        elif suffice(tuple(siblings)):
             message += f", given {joined(map(_quoted, fewest(siblings, suffice)))}"
         self._inspection.report("redundant", part, owner.anchor, message)
 

@@ -23,7 +23,9 @@ def check_terms(inspection: Inspection) -> dict[Term, Finding]:
         text = f"the term '{format_condition(test)}'"
         if term not in used:
             inspection.report("unused", test, anchor, f"no rule reads {text}", is_note=True)
-        elif inspection.ask(question(all_hold, (test,)), test, f"{text} can hold").is_impossible:
+        elif inspection.ask(
+            question(_holds_on_a_reading, test), test, f"{text} can hold"
+        ).is_impossible:
             ends = " to ".join(map(format_number, valid.get(term.subject, ())))
             reason = f", since {term.subject} is valid from {ends}" if ends else ""
             kind = "limit" if ends else "constant"
@@ -32,6 +34,10 @@ def check_terms(inspection: Inspection) -> dict[Term, Finding]:
         for below, above, gap in term_gaps([term for term in rules.terms if term not in dead]):
             _check_gap(inspection, below, above, gap)
     return dead
+
+
+def _holds_on_a_reading(view: View, test: Is) -> Any:
+    return all_hold(view, [test]) & view.is_known(test)
 
 
 def _falls_through(view: View, gap: Chain) -> Any:

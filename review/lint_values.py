@@ -54,11 +54,13 @@ def check_unused(inspection: Inspection) -> None:
     read = names_read(inspection.rules)
     for value in (value for value in inspection.rules.values if value.name not in read):
         if isinstance(value, Input):
-            message = f"nothing reads the input {value.name}"
+            message = f"nothing reads the input {value.name}; it is only checked for faults"
         elif value.is_output or _is_guard(inspection, value):
             continue
         else:
             message = f"nothing reads the let {value.name}"
+            if inspection.search.ask(question(_is_only_fault, value.name), is_minor=True).exists:
+                message += "; it only leaves a part undecided where it is not finite"
         inspection.report("unused", value.name, anchor_of(value), message)
 
 

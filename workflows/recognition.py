@@ -2,10 +2,14 @@
 
 Only the lowest hashes are kept. A later row can be checked if its hash is as low, which is true of
 the same rows wherever they stand, so a subset is recognised as well as a copy.
+
+Whoever can test a row can also try all rows. So a hash keeps so few bits that over a hundred
+plausible rows share it, and where such hashes would tell nothing, none are kept.
 """
 
 import base64
 import hashlib
+import math
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -26,7 +30,8 @@ _MOST_COLUMNS, _MOST_HASHES, _FEWEST_CHECKED = 8, 4096, 10
 # A spreadsheet or a float32 array keeps this many.
 _DIGITS = {"float32": 6, "float64": 12}
 _ROWS_FOR_DIGITS, _LOST_DIGITS = 2_000, 0.5
-_HASH = np.dtype("<u8")
+_SPARED_BITS, _FEWEST_EXTRA_BITS, _MOST_EXTRA_BITS = 7, 6, 12
+_HASH, _KEPT = np.dtype("<u8"), np.dtype("<u4")
 
 
 class Recognition(NamedTuple):
@@ -45,6 +50,8 @@ class RowHashes:
     total: int = 0
     """The sum of all hashes, which is the same for the same rows in any order."""
     lowest: str = ""
+    bits: int = 0
+    """How many leading bits of each of those are kept."""
     repeated: float = 0.0
     """The share of rows that have a twin, and so the chance that a new row has one."""
     written_digits: Sequence[float] = ()
@@ -60,12 +67,17 @@ class RowHashes:
         columns = (read_numbers(chunk[name][:_ROWS_FOR_DIGITS]) for name in self.columns)
         return [_mean_digits(readings, self.digits) for readings in columns]
 
+    def variety_in(self, chunk: Table) -> float:
+        """The bits that it takes to name a plausible row, at least."""
+        keys = (_cell_keys(chunk[name], self.digits)[:_ROWS_FOR_DIGITS] for name in self.columns)
+        return sum(map(_variety, keys))
+
     def chunks(self, data: Files) -> Iterator[Table]:
         return read_chunks(data, self.columns, self.text)
 
     @property
     def kept(self) -> np.ndarray:
-        return np.frombuffer(base64.b64decode(self.lowest), _HASH)
+        return np.frombuffer(base64.b64decode(self.lowest), _KEPT)
 
 
 def file_hashes(data: Files) -> list[dict[str, str]]:
@@ -108,10 +120,12 @@ class _Tally:
     def __init__(self, plan: RowHashes) -> None:
         self.plan, self.rows, self.total, self.written_digits = plan, 0, 0, []
         self._lowest, self._times = np.empty(0, _HASH), np.empty(0)
+        self._variety = 0.0
 
     def add(self, chunk: Table) -> np.ndarray:
         hashes = self.plan.of(chunk)
         self.written_digits = self.written_digits or self.plan.digits_in(chunk)
+        self._variety = self._variety or self.plan.variety_in(chunk)
         self.rows, self.total = self.rows + len(hashes), (self.total + int(hashes.sum())) % 2**64
         lowest, places = np.unique(np.append(self._lowest, hashes), return_inverse=True)
         times = np.bincount(places, np.append(self._times, np.ones(len(hashes))))
@@ -119,38 +133,65 @@ class _Tally:
         return hashes
 
     def as_json(self) -> dict[str, Any]:
+        row_bits = math.log2(self.rows)
+        bits = int(min(self._variety - _SPARED_BITS, row_bits + _MOST_EXTRA_BITS, 32))
+        bits = bits if bits >= row_bits + _FEWEST_EXTRA_BITS else 0
+        lowest = _leading(self._lowest, bits).tobytes() if bits else b""
         return vars(self.plan) | {
+            "bits": bits,
             "rows": self.rows,
             "total": self.total,
             "repeated": round(1 - float(np.sum(self._times == 1) / self._times.sum()), 4),
             "written_digits": self.written_digits,
-            "lowest": base64.b64encode(self._lowest.tobytes()).decode(),
+            "lowest": base64.b64encode(lowest).decode(),
         }
 
 
 def recognise_rows(data: Files, remembered: Sequence[RowHashes]) -> Recognition:
+    """A match in any set of columns counts, since the others may have been changed."""
     header = next(read_blocks(data)).header.places
-    known = next((each for each in remembered if set(each.columns) <= header.keys()), None)
-    if known is None:
-        return Recognition("not known", "They lack columns by which training rows are recognised.")
+    answers = []
+    for known in (each for each in remembered if set(each.columns) <= header.keys()):
+        answers.append(_recognised_by(known, data))
+        if answers[-1].trained_on == "all":
+            return answers[-1]
+    lacking = Recognition("not known", "They lack columns by which training rows are recognised.")
+    return [*(answer for answer in answers if answer.trained_on == "some"), *answers, lacking][0]
+
+
+def _recognised_by(known: RowHashes, data: Files) -> Recognition:
     kept, tally, checked, matched = known.kept, _Tally(known), 0, 0
+    highest = int(kept[-1]) if len(kept) == _MOST_HASHES else 2**known.bits
     for chunk in known.chunks(data):
-        hashes = tally.add(chunk)
-        hashes = hashes if len(kept) < _MOST_HASHES else hashes[hashes <= kept[-1]]
+        hashes = _leading(tally.add(chunk), known.bits or 1)
+        hashes = hashes[hashes.astype(_HASH) < highest]
         checked, matched = checked + len(hashes), matched + int(np.isin(hashes, kept).sum())
     if (tally.rows, tally.total) == (known.rows, known.total):
         return Recognition("all", "Their readings are those of the training table.")
+    if not known.bits:
+        return Recognition("not known", "A row has too few readings to be recognised alone.")
     if checked < min(_FEWEST_CHECKED, tally.rows):
         return Recognition("not known", "They are too few to be found in so large a table.")
     among = f"{checked:,}" if checked == tally.rows else f"the {checked:,} that could be checked"
-    count = f"Of {among}, {matched:,} {'has' if matched == 1 else 'have'} a training row's readings"
-    if matched and interval(matched, checked)[0] <= known.repeated:
-        return Recognition("not known", f"{count}, but readings also repeat from part to part.")
-    if matched:
+    count = f"Of {among}, {matched:,} {'matches' if matched == 1 else 'match'} a training row"
+    chance, least = len(kept) / highest, interval(matched, checked)[0]
+    if least > chance + known.repeated:
         return Recognition("all" if matched == checked else "some", f"{count}.")
+    if least > chance or (matched and matched == checked):
+        return Recognition("not known", f"{count}, but readings also repeat from part to part.")
     if np.any(np.subtract(known.written_digits, tally.written_digits) > _LOST_DIGITS):
         return Recognition("not known", "They have fewer digits, and may be a rounded copy.")
-    return Recognition("none", f"{count}.")
+    return Recognition("none", count + (", as so many may by chance." if matched else "."))
+
+
+def _leading(hashes: np.ndarray, bits: int) -> np.ndarray:
+    return (hashes >> np.uint64(64 - bits)).astype(_KEPT)
+
+
+def _variety(keys: np.ndarray) -> float:
+    """In bits, from how seldom two cells of a column are alike."""
+    times = np.unique(keys, return_counts=True)[1]
+    return math.log2((len(keys) * (len(keys) - 1) + 2) / (np.sum(times * (times - 1)) + 2))
 
 
 def _cell_keys(cells: Any, digits: int) -> np.ndarray:

@@ -132,6 +132,24 @@ def test_new_rows_lead_and_an_edit_outdates_the_record(rulestand):
     assert "changed after they were learned" in Page().text and "Held-out" not in Page().text
 
 
+def test_held_out_figures_answer_the_question_that_the_page_asks(rulestand):
+    rulestand(f"{TRAIN} negative-selection")
+    usual, turned = (facts(rulestand, f"{REPORT} {good}") for good in ("", "--good leak"))
+    assert turned["held_out"]["escapes"] == usual["held_out"]["false_rejects"]
+    assert "passes a part is leak" in Page().text
+
+    Path("other.csv").write_text(Path("parts.csv").read_text().replace("result", "retest"))
+    other = facts(rulestand, "report m.rules other.csv --label retest -o page.html")
+    assert (other["held_out"], other["leading"]) == (None, "shown")
+    assert "learned for the label column 'result'" in Page().text
+
+    write_parts("new.csv", 1)
+    lines = Path("new.csv").read_text().splitlines(keepends=True)
+    Path("good.csv").write_text("".join(line for line in lines if "leak" not in line))
+    only_good = facts(rulestand, REPORT.replace("parts", "good"))
+    assert (only_good["leading"], only_good["shown"]["trained_on"]) == ("held_out", "none")
+
+
 def test_rules_alone_claim_nothing(rulestand):
     found = facts(rulestand, f"report {PUMP} -o page.html")
     text = Page().text

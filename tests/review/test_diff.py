@@ -193,3 +193,9 @@ def test_without_time_it_is_not_decided():
     result = diff(rules_from(CARD), rules_from(CARD.replace("x > 5", "5 < x")), 1e-9)
     assert not (result.is_same or result.differs)
     assert ("ok", "bad") in result.not_decided
+
+
+def test_files_that_mark_runs_differently_are_not_proved_alike():
+    body = "input x history 1; let d = x - previous(x, 1); output y = d"
+    old, new = (rules_from(f'run from "{column}"; {body}') for column in "pq")
+    assert "earlier readings" in diff(old, new).obstacle

@@ -40,6 +40,14 @@ def linted(tmp_path):
             "0 to 100; rule a never fires",
         ),
         (f"{FIRST}; rule a: if x > 100 then bad", "limit", "rule a", "never fires"),
+        (
+            f"{FUZZY}; input u valid 0 to 9 optional; term u is high = rising(20, 30)"
+            "; rule a: if u is high and x > 50 then bad",
+            "limit",
+            "term u",
+            "never holds",
+        ),
+        (f"{FIRST}; let z = x / (x - 3)", "unused", "let z", "leaves a part undecided"),
         (f"{FIRST}; rule a: if y > 5; and x < 150; then bad", "limit", "and x", "always true"),
         (
             f"{FIRST}; rule a: if x outside -5 to 50 then bad",

@@ -45,6 +45,26 @@ def test_copies_subsets_and_new_rows(told, rows):
     assert told(old, new) == "none"
 
 
+def test_a_change_in_a_column_that_the_rules_do_not_read_hides_nothing(told):
+    old = parts(300)
+    assert told(old, old.assign(c=old.c + 1)[:100]) == "all"
+
+
+@pytest.mark.parametrize("columns", [["a"], ["a", "b"]])
+def test_trying_every_plausible_row_does_not_give_the_readings_away(columns, tmp_path):
+    table = parts(300).round({"b": 1})[columns]
+    table.to_csv(tmp_path / "old.csv", index=False)
+    rules = rules_from("; ".join([*(f"input {name}" for name in columns), "output y = a"]))
+    seen = remember_rows(Files(tmp_path / "old.csv"), rules, [], {})
+    (known,) = (RowHashes(**each) for each in seen["row_hashes"])
+    assert bool(known.bits) == (len(columns) > 1) == bool(known.lowest)
+    if known.bits:
+        a, b = np.meshgrid(np.arange(44_000, 56_000) / 1000, np.arange(440, 560) / 10)
+        hashes = known.of({"a": a.ravel(), "b": b.ravel()}) >> np.uint64(64 - known.bits)
+        true = (table.a.between(44, 56) & table.b.between(44, 56)).sum()
+        assert np.isin(hashes, known.kept).sum() > 100 * true
+
+
 def test_doubt_is_not_taken_for_new_rows(told):
     old = parts(20_000)
     assert told(old, old[:300], float_format="%.1f") == "not known"

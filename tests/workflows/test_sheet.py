@@ -20,12 +20,13 @@ from rulestand.runtime.samples import random_rows
 from rulestand.runtime.stretches import Stretches
 from rulestand.runtime.tables import Files
 from rulestand.workflows.evaluating import evaluate_file
+from rulestand.workflows.phrases import percent
 from rulestand.workflows.sheet.page import render
 from rulestand.workflows.sheet.review import review_file
 from rulestand.workflows.sheet.strips import Strips
 from rulestand.workflows.sheet.trade_off import trade_off
 from rulestand.workflows.sheet.wiring import wiring
-from rulestand.workflows.sheet.words import Wording, percent
+from rulestand.workflows.sheet.words import Wording
 
 LABEL = "the label"
 
@@ -143,6 +144,16 @@ def test_words(condition, words):
     )
     said = Wording(rules, {}).rule(rules.rules[0]).striptags()
     assert said == f"If {words}, then the verdict is bad."
+
+
+def test_a_formula_in_place_of_a_name_keeps_its_brackets():
+    rules = rules_from(
+        "input a; input b; let a_minus_b = a - b; let a_per_a_minus_b = a / a_minus_b; "
+        "output y = 2 * a_minus_b"
+    )
+    wording = Wording(rules, {})
+    assert wording.formula(rules.output).striptags() == "2 * (a − b)"
+    assert wording.title("a_per_a_minus_b") == "a ÷ (a − b)"
 
 
 def test_a_share_never_rounds_to_none_or_all():

@@ -35,6 +35,11 @@ def _on_training(review: Review) -> Iterator[str]:
             "training record describe other rules, and are left out."
         )
     else:
+        if review.has_other_label:
+            yield (
+                f"The rules were learned for the label column {record.label!r}, and are checked "
+                "against another here. Their held-out figures are left out."
+            )
         if not record.held_out:
             yield "Training was interrupted, so nothing was measured on held-out rows."
         if record.are_parts_alike and not review.rules.output:

@@ -27,6 +27,7 @@ class Record:
     row_hashes: list[RowHashes]
     is_current: bool
     """Whether the rules mean what they did when learned. If not, all that follows is empty."""
+    label: str | None = None
     method: str = ""
     held_out: dict[str, Any] | None = None
     how_held_out: str = ""
@@ -53,8 +54,9 @@ def read_record(rule_file: Path, rules: RuleSet) -> Record | None:
         return Record(
             *origin,
             is_current=True,
+            label=facts["task"]["label"],
             method=str(facts["method"]),
-            held_out=held and _figures(held),
+            held_out=held and figures_of(held),
             how_held_out=_how(held, group, bool(facts["sample"])) if held else "",
             are_parts_alike=bool(held and (group is not None or held["forward"])),
             flaw=facts["flaw"],
@@ -74,7 +76,7 @@ def blaming_record(path: Path) -> Iterator[None]:
         raise RulestandError(f"{message}; train again, or remove it to go without") from None
 
 
-def _figures(held: dict[str, Any]) -> dict[str, Any]:
+def figures_of(held: dict[str, Any]) -> dict[str, Any]:
     if "confusion" not in held:
         return {key: held[key] and +held[key] for key in _ERRORS}
     confusion = np.array(held["confusion"], int)

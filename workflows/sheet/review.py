@@ -13,7 +13,7 @@ from ...rulelang import RuleSet, RulestandError, parse_file
 from ...runtime import DataError
 from ...runtime.tables import Files
 from .artifacts import Artifacts, describe_artifacts, folder_beside, run_artifacts
-from .record import Record, read_record
+from .record import Record, figures_of, read_record
 from .rows import Shown, read_shown
 
 if TYPE_CHECKING:
@@ -48,8 +48,16 @@ class Review:
         return file_hash(self.content)
 
     @property
+    def has_other_label(self) -> bool:
+        labels = {each.label for each in (self.record, self.shown) if each}
+        return len(labels - {None}) > 1
+
+    @cached_property
     def held_out(self) -> dict[str, Any] | None:
-        return self.record.held_out if self.record else None
+        """With the same good label as the rows shown, so that an escape means one thing."""
+        held = self.record.held_out if self.record and not self.has_other_label else None
+        good = (self.measured or {}).get("good")
+        return figures_of(held | {"good": good}) if held and good is not None else held
 
     @cached_property
     def measured(self) -> dict[str, Any] | None:
@@ -60,7 +68,9 @@ class Review:
     def leading(self) -> str | None:
         """New rows measure these very rules. Any others may flatter them."""
         are_new = self.shown and self.shown.recognition.trained_on == "none"
-        if self.measured and (are_new or not self.held_out):
+        rates = (self.measured or {}).get("escapes"), (self.measured or {}).get("false_rejects")
+        has_both_kinds = all(rate["total"] for rate in rates if rate)
+        if self.measured and ((are_new and has_both_kinds) or not self.held_out):
             return "shown"
         return "held_out" if self.held_out else None
 

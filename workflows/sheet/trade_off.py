@@ -1,5 +1,10 @@
 """How escapes and false rejects move against each other as the rules are made stricter or laxer."""
 
+import math
+from collections.abc import Callable
+from itertools import pairwise
+from typing import TypeAlias
+
 import numpy as np
 
 from ...rulelang import count_conditions
@@ -12,9 +17,11 @@ from .charts import Chart, Mark, Series
 from .draws import Draw
 from .rows import Shown
 
+Point: TypeAlias = tuple[float, float]
+
 # Conditions times rows times steps. Moving a limit costs as much as testing it on this many rows.
 _MOST_WORK, _ROWS_A_MOVE, _TESTS_A_LINE = 2e9, 100_000, 10
-_FEWEST_STEPS, _MOST_STEPS = 5, 50
+_FEWEST_POINTS, _MOST_POINTS = 11, 100
 _WAYS = {
     "first": "The limits were moved by equal shares of the parts.",
     "score": "The good verdict's starting points were changed, and then the limits moved.",
@@ -38,16 +45,16 @@ def trade_off(shown: Shown) -> Chart | None:
     ladder = Ladder(rules, features, sides)
     tests = count_conditions(rules) + 1
     work = tests * _ROWS_A_MOVE + (tests + _TESTS_A_LINE * lines_read(rules)) * len(labels)
-    each_way = int(np.clip(_MOST_WORK / work / 2, _FEWEST_STEPS, _MOST_STEPS))
-    # The first steps move a limit past a row or two, so fewer are taken there.
-    far = np.round(STEPS * np.linspace(0, 1, each_way + 1) ** 0.6).astype(int)
-    points = {}
-    for step in np.unique([-far, far]).tolist():
+    most = int(np.clip(_MOST_WORK / work, _FEWEST_POINTS, _MOST_POINTS))
+
+    def rates(step: int) -> Point:
         passes = ladder.passes(step)
-        points[step] = (
+        return (
             np.average(~passes[is_good], weights=weights[is_good]),
             np.average(passes[~is_good], weights=weights[~is_good]),
         )
+
+    points = _where_it_moves(rates, most)
     if len(set(points.values())) < 2:
         return None
     not_passed, escaped = zip(*points.values(), strict=True)
@@ -62,6 +69,22 @@ def trade_off(shown: Shown) -> Chart | None:
         of_rates=True,
         height=290,
     )
+
+
+def _where_it_moves(rates: Callable[[int], Point], most: int) -> dict[int, Point]:
+    """The longest piece of the curve, on its stretched axes, is halved again and again."""
+    points = {step: rates(step) for step in (-STEPS, 0, STEPS)}
+    while len(points) < most:
+        pieces = [
+            (math.dist(np.sqrt(points[low]), np.sqrt(points[high])), (low + high) // 2)
+            for low, high in pairwise(sorted(points))
+            if high - low > 1
+        ]
+        length, middle = max(pieces, default=(0, 0))
+        if not length:
+            break
+        points[middle] = rates(middle)
+    return dict(sorted(points.items()))
 
 
 def _feature(item: Input, draw: Draw) -> Feature:

@@ -78,11 +78,17 @@ class Wording:
             match let.expression:
                 case Arithmetic(str(a), ((sign, str(b)),)) if let.name.startswith(f"{a}_"):
                     if let.name.endswith(f"_{b}"):
-                        self._titles[let.name] = f"{self.title(a)} {_SIGNS[sign]} {self.title(b)}"
+                        self._titles[let.name] = f" {_SIGNS[sign]} ".join(
+                            map(self._as_operand, (a, b))
+                        )
 
     def title(self, name: str) -> str:
         """An input's column, or a computed value's name unless that only spells out its formula."""
         return self._titles.get(name, name)
+
+    def _as_operand(self, name: str) -> str:
+        is_formula = name in self._titles and name not in self._inputs
+        return f"({self.title(name)})" if is_formula else self.title(name)
 
     def unit(self, name: str) -> str:
         return (self._inputs[name].unit or "") if name in self._inputs else ""
@@ -173,7 +179,7 @@ class Wording:
         """With escaped words in the place of every name."""
         match expression:
             case str(name):
-                return str(named(self.title(name)))
+                return str(named(self._as_operand(name)))
             case Arithmetic(first, steps):
                 steps = tuple((sign, self._with_words(operand)) for sign, operand in steps)
                 return Arithmetic(self._with_words(first), steps)

@@ -30,7 +30,7 @@ _MOST_COLUMNS, _MOST_HASHES, _FEWEST_CHECKED = 8, 4096, 10
 # A spreadsheet or a float32 array keeps this many.
 _DIGITS = {"float32": 6, "float64": 12}
 _ROWS_FOR_DIGITS, _LOST_DIGITS = 2_000, 0.5
-_SPARED_BITS, _FEWEST_EXTRA_BITS, _MOST_EXTRA_BITS = 7, 6, 12
+_SPARED_BITS, _FEWEST_EXTRA_BITS, _MOST_EXTRA_BITS = 8, 6, 12
 _HASH, _KEPT = np.dtype("<u8"), np.dtype("<u4")
 
 

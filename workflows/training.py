@@ -127,7 +127,8 @@ def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Tr
     table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     seen = None
     if task.data.can_be_reread and not watch.interrupted:
-        with suppress(KeyboardInterrupt):
+        # A table that has been moved or changed meanwhile is no reason to lose the rules.
+        with suppress(KeyboardInterrupt, OSError, RulestandError):
             seen = remember_rows(task.data, learned.rules, features, lines)
     return Training(task, settings, table, learned, held_out, excerpt and excerpt.facts(), seen)
 

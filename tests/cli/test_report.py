@@ -15,6 +15,7 @@ from support import ROOT, needs, rules_from
 from rulestand.codegen.fingerprints import rules_hash
 from rulestand.rulelang import parse_file
 from rulestand.rulelang.printer import quote
+from rulestand.workflows import training
 
 LABELLED = "--label result --good ok"
 TRAIN = f"train parts.csv {LABELLED} -o m.rules --method"
@@ -259,3 +260,16 @@ def test_bad_input_gets_one_line(rulestand, line, message):
     status, out, err = rulestand(f"report {line}")
     assert (status, out, err.count("\n")) == (2, "", 1) and message in err
     assert not Path("page.html").exists()
+
+
+def test_a_table_that_goes_away_during_training_loses_no_rules(rulestand, monkeypatch):
+    remember = training.remember_rows
+
+    def after_moving(*arguments):
+        Path("parts.csv").rename("moved.csv")
+        return remember(*arguments)
+
+    monkeypatch.setattr(training, "remember_rows", after_moving)
+    assert rulestand(f"{TRAIN} scorecard")[0] == 0
+    shown = facts(rulestand, REPORT.replace("parts", "moved"))["shown"]
+    assert shown["trained_on"] == "not known"

@@ -90,7 +90,8 @@ def _lint_lines(path: Path, result: "Lint") -> Iterator[str]:
     summary = counted(len(result.findings), "finding") if result.findings else "No findings"
     summary += f", {counted(len(result.notes), 'note')}" if result.notes else ""
     if result.not_decided:
-        yield f"{summary}, {counted(len(result.not_decided), 'check')} not decided. {_MORE_TIME}"
+        advice = f" {_MORE_TIME}" * any(not item.is_minor for item in result.not_decided)
+        yield f"{summary}, {counted(len(result.not_decided), 'check')} not decided.{advice}"
     else:
         yield f"{summary}."
 

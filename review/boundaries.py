@@ -4,6 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
+from ..runtime.ordinals import floats_at, ordinals_of
+
 
 def straddle(
     rows: np.ndarray, moved: np.ndarray, far: np.ndarray, key: Callable[[np.ndarray], np.ndarray]
@@ -15,14 +17,17 @@ def straddle(
     """
     rows, each = rows.copy(), np.arange(len(rows))
     at_start = key(rows)
-    near, beyond = _ordinals(rows[each, moved]), _ordinals(far)
+    near, beyond = ordinals_of(rows[each, moved]), ordinals_of(far)
     for _ in range(8 * rows.itemsize):
         middle = (near >> 1) + (beyond >> 1) + (near & beyond & 1)
-        rows[each, moved] = _floats(middle, rows.dtype)
+        rows[each, moved] = floats_at(middle, rows.dtype)
         unchanged = key(rows) == at_start
         near, beyond = np.where(unchanged, middle, near), np.where(unchanged, beyond, middle)
     after = rows.copy()
-    rows[each, moved], after[each, moved] = _floats(near, rows.dtype), _floats(beyond, rows.dtype)
+    rows[each, moved], after[each, moved] = (
+        floats_at(near, rows.dtype),
+        floats_at(beyond, rows.dtype),
+    )
     return rows, after
 
 
@@ -40,14 +45,3 @@ def crossings(
     ends[np.arange(len(rows)), moved] = far
     crossing = np.flatnonzero(key(rows) != key(ends))[:most]
     return straddle(rows[crossing], moved[crossing], far[crossing], key)
-
-
-def _ordinals(values: np.ndarray) -> np.ndarray:
-    """Integers in the order of the floats, adjacent where those are."""
-    magnitude = np.abs(values).view(f"i{values.itemsize}")
-    return np.where(values < 0, -magnitude, magnitude)
-
-
-def _floats(ordinals: np.ndarray, dtype: np.dtype) -> np.ndarray:
-    magnitude = np.abs(ordinals).view(dtype)
-    return np.where(ordinals < 0, -magnitude, magnitude)

@@ -23,7 +23,7 @@ from ..rulelang.printer import format_condition
 from .findings import Finding, Inspection, joined
 from .questions import question
 from .trials import conjuncts
-from .views import View, term_of
+from .views import View
 
 Path = tuple[int, ...]
 """The way down to one part of a condition."""
@@ -91,7 +91,7 @@ class ConditionChecks:
 
     def _check_test(self, test: Comparison | Is | IsMissing, owner: Owner) -> Flaw | None:
         inspection, text = self._inspection, _quoted(test)
-        if term := term_of(inspection.rules, test):
+        if term := inspection.rules.term_of(test):
             return Flaw(False, self._dead_terms[term]) if term in self._dead_terms else None
         failing = fails if isinstance(test, IsMissing) else _fails_though_present
         if inspection.ask(question(all_hold, (test,)), test, f"{text} can be true").is_impossible:

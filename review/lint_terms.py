@@ -10,13 +10,13 @@ from ..rulelang.printer import anchor_of, format_condition
 from .findings import Finding, Inspection
 from .lint_conditions import all_hold
 from .questions import question
-from .views import View, term_of
+from .views import View
 
 
 def check_terms(inspection: Inspection) -> dict[Term, Finding]:
     """Gives the terms that never hold."""
     rules, dead = inspection.rules, {}
-    used = {term_of(rules, test) for rule in rules.rules for test in single_tests(rule.condition)}
+    used = {rules.term_of(test) for rule in rules.rules for test in single_tests(rule.condition)}
     valid = {item.name: item.valid for item in rules.inputs if item.valid}
     for term in rules.terms:
         test, anchor = Is(term.subject, (term.label,)), anchor_of(term)

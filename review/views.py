@@ -13,7 +13,7 @@ import numpy as np
 
 from ..rulelang import UNDECIDED, RuleSet
 from ..rulelang.analysis import may_be_missing
-from ..rulelang.model import Condition, Is, Rule, Term
+from ..rulelang.model import Condition
 from ..runtime.algebra import Choosing
 from ..runtime.evaluator import Ending, Evaluator, Function, Values
 from .deadline import Deadline
@@ -40,11 +40,6 @@ class Judge(Evaluator):
 
     def truth(self, condition: Condition, values: Values) -> Any:
         return self._truth(condition)(values)
-
-    def fires(self, rule: Rule, values: Values) -> Any:
-        if self.rules.policy == "strongest":
-            return self._strength(rule)(values)[0]
-        return self.truth(rule.condition, values)
 
     def decide(self, values: Values) -> tuple[list[Any], list[Any]]:
         return self._decide(values)
@@ -94,7 +89,7 @@ class View:
 
     def holds(self, condition: Condition) -> Any:
         """A fuzzy condition holds where its degree is above 0."""
-        if term_of(self.rules, condition):
+        if self.rules.term_of(condition):
             return self.degree([condition]) > self.judge.zero
         return self.judge.truth(condition, self.values)
 
@@ -104,7 +99,7 @@ class View:
         return reduce(self.judge.algebra.minimum, degrees)
 
     def fires(self, index: int) -> Any:
-        return self.judge.fires(self.rules.rules[index], self.values)
+        return self.judge.firing(self.rules.rules[index])(self.values)[0]
 
     def wins(self, index: int, rivals: Iterable[int]) -> Any:
         """Whether the rule would decide if the file had no others but these."""
@@ -162,12 +157,6 @@ def _ends(judge: Judge, decisions: list[Any], is_wanted: Callable[[Ending], bool
         judge.deadline.check()
         result = decides | result if is_wanted(ending) else ~decides & result
     return result
-
-
-def term_of(rules: RuleSet, condition: Condition) -> Term | None:
-    if not isinstance(condition, Is):
-        return None
-    return rules.term_by_name.get((condition.subject, condition.labels[0]))
 
 
 def outcomes(rules: RuleSet) -> tuple[str, ...]:

@@ -50,12 +50,3 @@ def source_spans(rules: RuleSet) -> dict[str, frozenset[range]]:
         named = (sources[name] for name in names_in(value.expression))
         sources[value.name] = frozenset(own).union(*named)
     return sources
-
-
-def position_name(rules: RuleSet, position: int) -> str:
-    """As a `let` would write it."""
-    item = next(item for item in rules.inputs if position in rules.span_of(item))
-    offset = position - rules.positions[item.name]
-    if item.length:
-        return f"{item.name}[{offset}]"
-    return f"previous({item.name}, {offset})" if offset else str(item.name)

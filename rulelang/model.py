@@ -262,6 +262,12 @@ class RuleSet:
     def term_by_name(self) -> dict[tuple[str, str], Term]:
         return {(term.subject, term.label): term for term in self.terms}
 
+    def term_of(self, condition: object) -> Term | None:
+        """None unless it is a fuzzy condition."""
+        if not isinstance(condition, Is):
+            return None
+        return self.term_by_name.get((condition.subject, condition.labels[0]))
+
     def verdict_index(self, verdict: str | None) -> int:
         """A verdict's position, or -1 for undecided."""
         return -1 if verdict in (None, UNDECIDED) else self.verdicts.index(verdict)

@@ -258,6 +258,13 @@ class Evaluator:
         truth = self._truth(condition)
         return lambda values: self.algebra.select(truth(values), self.one, self.zero)
 
+    def firing(self, rule: Rule) -> Function:
+        """Whether a rule fires, and how strongly. Unless it is fuzzy, that is 1."""
+        if self.rules.policy == "strongest":
+            return self._strength(rule)
+        truth = self._truth(rule.condition)
+        return lambda values: (truth(values), self.one)
+
     # Each policy gives a function from values to (decisions, scores), and each decision's ending.
 
     def _first(self) -> tuple[Function, list[Ending]]:

@@ -13,6 +13,7 @@ from ..runtime.explaining import Explanation
 from ..runtime.history import run_ages
 from ..runtime.tables import Block, Files, read_blocks
 from .judging import require_inputs
+from .phrases import counted
 
 _MOST_LISTED = 5
 
@@ -143,7 +144,7 @@ def _find_row(rules: RuleSet, data: Files, number: int | None, where: str | None
         raise RulestandError(f"{data}: choose a part with --row N or --where COLUMN=VALUE")
     if row is None:
         lack = f"no row has {where}" if where else f"there is no row {number or 1:,}"
-        raise RulestandError(f"{data}: {lack}; the table has {count:,} row{'s' * (count != 1)}")
+        raise RulestandError(f"{data}: {lack}; the table has {counted(count, 'row')}")
     if len(matches) > 1:
         some = ", ".join(map(str, matches[:_MOST_LISTED])) + ", ..." * (len(matches) > _MOST_LISTED)
         message = f"{data}: {len(matches):,} rows have {where} ({some})"

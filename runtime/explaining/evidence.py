@@ -136,8 +136,7 @@ class Evidence:
         degree = shortest(inspector.degree_of(condition)) if is_known or not is_fuzzy else None
         holds, degree = bool(degree), degree if is_fuzzy else None
         if isinstance(condition, Is | IsMissing):
-            labels = condition.labels if isinstance(condition, Is) else ("",)
-            term = self._rules.term_by_name.get((condition.subject, labels[0]))
+            term = self._rules.term_of(condition)
             shape = term and format_shape(term)
             return Check(text, holds, self.reading(condition.subject), term=shape, degree=degree)
         checks = []

@@ -43,7 +43,7 @@ class Inspector(Evaluator):
 
     def strength_of(self, rule: Rule) -> tuple[Any, Any]:
         """Whether a fuzzy rule fires, and how strongly."""
-        return self._compiled(rule, self._strength)(self._values)
+        return self._compiled(rule, self.firing)(self._values)
 
     def _compiled(self, node: Any, compile_: Any) -> Any:
         if id(node) not in self._functions:

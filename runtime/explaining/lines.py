@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..ordinals import floats_at, ordinals_of
 from ..samples import with_neighbours
 from .inspector import FAULT
 from .levers import Lever
@@ -50,7 +51,7 @@ class Line:
             return Stretch(*[points[hits[0]]] * 3)
         edges = np.flatnonzero(np.diff(verdicts, prepend=FAULT - 1, append=FAULT - 1))
         runs = np.searchsorted(edges, hits, "right")
-        firsts, lasts, ranks = edges[runs - 1], edges[runs] - 1, _ranks(points)
+        firsts, lasts, ranks = edges[runs - 1], edges[runs] - 1, ordinals_of(points)
         flickers = (ranks[lasts] < ranks[firsts] + _FLICKER) & (not lever.is_steady)
         # Far from the start, neighbouring floats have one share, so their order decides.
         steps = abs(hits - np.searchsorted(points, np.nan_to_num(lever.start)))
@@ -106,21 +107,15 @@ class Line:
 
     def _gaps(self, chosen: np.ndarray) -> np.ndarray:
         """Those of the chosen pairs of points that have other settings between them."""
-        has_room = (np.diff(_ranks(self.points)) > 1) & (not self.lever.item.categories)
+        has_room = (np.diff(ordinals_of(self.points)) > 1) & (not self.lever.item.categories)
         return np.flatnonzero(chosen & has_room)
 
     def _split(self, gaps: np.ndarray) -> None:
         gaps = gaps[np.argsort(self.lever.share(self.points[gaps]))[:_MOST_GAPS]]
-        ranks, parts = _ranks(self.points), 16 if self.lever.is_shift else 128
+        ranks, parts = ordinals_of(self.points), 16 if self.lever.is_shift else 128
+        # A line has the point 0, so no gap is too wide for 64 bits.
         low, width = ranks[gaps, None], (ranks[gaps + 1] - ranks[gaps])[:, None]
         inner = np.unique(low + np.minimum((width // parts + 1) * np.arange(1, parts), width - 1))
-        real = self.points.dtype
-        new = np.copysign(abs(inner).astype(f"i{real.itemsize}").view(real), inner).astype(real)
+        new = floats_at(inner, self.points.dtype)
         self.points, order = np.unique(np.concatenate([self.points, new]), return_index=True)
         self._states = np.hstack([self._states, self._states_at(new)])[:, order]
-
-
-def _ranks(points: np.ndarray) -> np.ndarray:
-    """Numbers the floats in order. A line has the point 0, so no gap is too wide for 64 bits."""
-    sizes = abs(points).view(f"i{points.itemsize}").astype(np.int64)
-    return np.where(points < 0, -sizes, sizes)

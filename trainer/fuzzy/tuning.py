@@ -1,6 +1,6 @@
 """Tune an engineer's own fuzzy rules: their corners, weights and certainties, and nothing else."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -78,7 +78,7 @@ class _NetworkBuilder:
 
     def _term(self, part: model.Condition) -> Term:
         evaluator = self._evaluator
-        if not (written := _term_of(self._rules, part)):
+        if not (written := self._rules.term_of(part)):
             signs = 2 * evaluator.degree(part)(self._values) - 1
             known = evaluator.known(part)(self._values)
             return crisp_term(self._add_column(np.where(known, signs, np.nan), Scale(0.0, 1.0)))
@@ -97,15 +97,10 @@ class _NetworkBuilder:
         return term._replace(corners=tuple(corners), reach=reach)
 
 
-def _term_of(rules: RuleSet, part: Hashable) -> model.Term | None:
-    is_labelled = isinstance(part, model.Is)
-    return rules.term_by_name.get((part.subject, part.labels[0])) if is_labelled else None
-
-
 def _written(
     old: RuleSet, taught: Sequence[model.Rule], network: Network, scales: Sequence[Scale]
 ) -> RuleSet:
-    terms = {key: term for key in network.terms if (term := _term_of(old, key))}
+    terms = {key: term for key in network.terms if (term := old.term_of(key))}
     corners = short_corners(network, scales, {key: term.corners for key, term in terms.items()})
     moved = {terms[key]: replace(terms[key], corners=numbers) for key, numbers in corners.items()}
     optional = {index for index, item in enumerate(old.inputs) if item.optional}

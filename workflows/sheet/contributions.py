@@ -15,7 +15,7 @@ from ..figures import VerdictFigures
 
 
 class RuleEvaluator(Evaluator):
-    """Gives each rule's own result, where the reference gives only the winner."""
+    """The reference on blocks of rows, for its values and each rule's own result."""
 
     def __init__(self, rules: RuleSet) -> None:
         super().__init__(rules, OnColumns(rules.precision))
@@ -24,12 +24,6 @@ class RuleEvaluator(Evaluator):
     def columns(self, block: np.ndarray) -> list[np.ndarray]:
         """Every value for each row, be it a constant."""
         return [np.broadcast_to(value, block.shape[1]) for value in self.values(block)[0]]
-
-    def firing(self, rule: Rule, values: list[Any]) -> tuple[np.ndarray, Any]:
-        """Where it fires, and how strongly."""
-        if self.rules.policy == "strongest":
-            return self._strength(rule)(values)
-        return self._truth(rule.condition)(values), self.one
 
 
 @dataclass(frozen=True)
@@ -81,7 +75,7 @@ class Contributions:
         rules, second_best = self._rules, np.full(len(labels), -1, self._rules.precision)
         instead = np.full(len(labels), rules.verdict_index(rules.otherwise))
         for index in rules.tie_order() if rules.policy == "strongest" else range(len(rules.rules)):
-            fires, strength = self._evaluator.firing(rules.rules[index], values)
+            fires, strength = self._evaluator.firing(rules.rules[index])(values)
             self._fired[index] += np.count_nonzero(fires & counted)
             leads = fires & (results.rule != index) & (strength > second_best)
             np.copyto(second_best, strength, where=leads)
@@ -96,7 +90,7 @@ class Contributions:
         verdicts, ranked = self._rules.verdicts, np.sort(results.scores)[:, -2:]
         lead = ranked[:, -1].astype(int) - ranked[:, 0]
         for index, rule in enumerate(self._rules.rules):
-            fires = self._evaluator.firing(rule, values)[0] & counted
+            fires = self._evaluator.firing(rule)(values)[0] & counted
             self._fired[index] += np.count_nonzero(fires)
             self._caught[index] += np.bincount(labels[fires], minlength=self._caught.shape[1])
             award = np.array([dict(rule.points).get(verdict, 0) for verdict in verdicts])

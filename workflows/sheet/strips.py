@@ -65,7 +65,7 @@ class Strips:
         rule: Rule = self._rules.rules[index]
         caught = self._draw.results.rule == index
         if self._rules.policy == "score":
-            caught = self._evaluator.firing(rule, self._draw.values)[0]
+            caught = self._evaluator.firing(rule)(self._draw.values)[0]
         return list(self._strips(rule.condition, caught, favoured(self._rules, rule)))
 
     def of_count(self, condition: Condition) -> list[Strip]:
@@ -156,7 +156,7 @@ class Strips:
     def _degrees(self, name: str, condition: Condition, grid: np.ndarray) -> np.ndarray:
         values = [grid.astype(self._rules.precision)] * (self._evaluator.slots[name] + 1)
         if self._rules.policy == "strongest":
-            return self._evaluator.firing(Rule("", condition), values)[1]
+            return self._evaluator.firing(Rule("", condition))(values)[1]
         return self._evaluator.degree(condition)(values)
 
     def _strip(

@@ -137,7 +137,7 @@ class Wording:
             case Outside(name, low, high):
                 ends = self._relation(name, "<", low), self._relation(name, ">", high)
                 return self._is(name, listed(ends, "or"))
-            case Is(name, (label,)) if term := self._rules.term_by_name.get((name, label)):
+            case Is(name, (label,)) if term := self._rules.term_of(condition):
                 return self._is(name, named(label) + _extent(term))
             case Is(name, labels, negated):
                 lead = ("neither " if len(labels) > 1 else "not ") * negated

@@ -9,6 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from .tables import add_form_options
+
 FAILED_CHECK, BAD_INPUT, INTERRUPTED = 1, 2, 130
 SOLVER_SECONDS = 30
 _METHODS = ("auto", "negative-selection", "scorecard", "fuzzy", "info-extreme", "network")
@@ -140,6 +142,8 @@ def make_parser() -> ArgumentParser:
     targets = command("targets", "list the controller profiles, and what is installed for them")
     targets.add_argument("profiles", nargs="*", metavar="TARGET", help="only these, or their files")
 
+    for each in (build, train, select, evaluate, report, run, sample, verify, explain, diff):
+        add_form_options(each)
     reviewing = (report, explain, lint, diff, fmt)
     for each in (build, train, select, evaluate, sample, compile_, verify, targets, *reviewing):
         each.add_argument("--json", action="store_true", help="report as JSON")
@@ -291,7 +295,7 @@ def _size(text: str) -> int:
 
 
 def _data(parser: ArgumentParser, count: str = "+") -> None:
-    purpose = "a CSV file or .csv.gz; several, or a pattern such as 'logs/*.csv', are one table"
+    purpose = "CSV, Excel, Parquet, LVM or TDMS; several, or a pattern like '*.csv', are one table"
     parser.add_argument("data", nargs=count, metavar="DATA", help=purpose)
 
 

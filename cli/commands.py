@@ -126,13 +126,10 @@ def compile_(arguments: Namespace) -> int:
 
 
 def verify(arguments: Namespace) -> int:
-    from ..runtime.tables import read_table
-    from ..workflows.judging import require_inputs
+    from ..workflows.judging import read_inputs
 
-    rules, table = parse_file(arguments.rules), None
-    if arguments.data:
-        table = read_table(arguments.data)
-        require_inputs(rules, table, arguments.data)
+    rules = parse_file(arguments.rules)
+    table = read_inputs(rules, arguments.data) if arguments.data else None
     seconds = arguments.time_limit if arguments.prove else None
     result = _verify(
         arguments, rules, arguments.folder, table, seconds, not arguments.ignore_hashes

@@ -3,6 +3,7 @@
 from argparse import Namespace
 
 from .printing import rule_text, show
+from .tables import form_of
 
 
 def explain(arguments: Namespace) -> int:
@@ -12,7 +13,7 @@ def explain(arguments: Namespace) -> int:
 
     model = load(arguments.rules)
     explanation, data, row, typed = explain_part(
-        model, arguments.part, arguments.row, arguments.where
+        model, arguments.part, arguments.row, arguments.where, form_of(arguments)
     )
     what_if = f", but with {', '.join(typed)}" if typed else ""
     origin = visible(f"Row {row} of {data}{what_if}.\n") if data else ""

@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 
 from .arguments import BAD_INPUT, INTERRUPTED, parse_arguments
+from .tables import form_of
 
 _PIPE_CLOSED = 141
 
@@ -32,7 +33,7 @@ def _run(arguments: Namespace) -> int:
         if getattr(arguments, "data", None):
             from ..runtime.tables import Files
 
-            arguments.data = Files(arguments.data)
+            arguments.data = Files(arguments.data, form_of(arguments))
         status = COMMANDS[arguments.command](arguments)
         sys.stdout.flush()
         return status

@@ -1,13 +1,11 @@
 """Names in the rule language for columns, rules and `let`s."""
 
-import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 
 from ..rulelang.statements import CONTINUATIONS
-
-_UNIT = re.compile(r"(.*\S)\s*[\[(]([^\[\]()]+)[\])]")
+from ..runtime.tables.units import split_unit
 
 
 def identifier(text: str) -> str:
@@ -26,12 +24,10 @@ def distinct(name: str, taken: Collection[str]) -> str:
 
 def names_and_units(columns: list[str]) -> Iterable[tuple[str, str | None]]:
     """`Torque [Nm]` is named Torque, unless its bracket is all that tells it from another."""
-    matches = [_UNIT.fullmatch(column) for column in columns]
-    stems = Counter(m[1] if m else column for column, m in zip(columns, matches, strict=True))
-    taken = set(columns)
-    for column, match in zip(columns, matches, strict=True):
-        has_unit = match and stems[match[1]] == 1 and not match[2].isdigit()
-        stem, unit = match.groups() if match and has_unit else (column, None)
+    parts = list(map(split_unit, columns))
+    stems, taken = Counter(stem for stem, _ in parts), set(columns)
+    for column, part in zip(columns, parts, strict=True):
+        stem, unit = part if stems[part[0]] == 1 else (column, None)
         name = identifier(stem)
         if name != column:
             name = distinct(name, taken)

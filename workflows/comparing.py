@@ -20,7 +20,8 @@ _SEEN_ROWS = 2048
 
 def diff_on_table(old: RuleSet, new: RuleSet, data: Source, time_limit: float = TIME_LIMIT) -> Diff:
     """A change that the table holds is shown on one of its rows. The search finds the others."""
-    files, tally = Files(data), _Tally(old, new)
+    # Told of both, each pass keeps the same rows.
+    files, tally = Files(data).expecting(old).expecting(new), _Tally(old, new)
     files.require_rereading("diff")
     chunks = (judged_chunks(Model(rules), files, ()) for rules in (old, new))
     for (old_chunk, before), (new_chunk, after) in zip(*chunks, strict=True):

@@ -13,6 +13,7 @@ from ..runtime import DataError, Model, Results
 from ..runtime.cells import read_number
 from ..runtime.columns import read_numbers
 from ..runtime.tables import Files, Source, Table
+from ..runtime.tables.spellings import spelt_as, spelt_labels
 from ..trainer.features import read_as_categories
 from .figures import Figures, NumberFigures, VerdictFigures
 from .judging import judged_chunks
@@ -21,12 +22,18 @@ MOST_OTHER_LABELS = 100
 
 
 def evaluate_file(model: Model, source: Source, label: str, good: str | None) -> dict[str, Any]:
-    data = Files(source)
+    data = with_labels(Files(source), model.rules, label, good)
     evaluation = Evaluation(model.rules, data, label, good)
     for chunk, results in judged_chunks(model, data, [label]):
         evaluation.add(chunk, results)
     figures, others = evaluation.result()
     return {"model": model.rules.name} | (figures.as_json() if figures else {}) | others
+
+
+def with_labels(data: Files, rules: RuleSet, label: str | None, good: str | None) -> Files:
+    """Labels are spelt as the verdicts are, and else as `good` is."""
+    words = {} if label is None else {label: spelt_labels(rules.verdicts, good)}
+    return data.expecting(rules, [label], words=words)
 
 
 class Evaluation:
@@ -156,5 +163,5 @@ class _Verdicts:
 def _spelt_as(label: str, names: Sequence[str]) -> str:
     """A label 1.0 is the verdict "1", and the reverse, as it would be in Python."""
     if label in names or not np.isfinite(number := read_number(label)):
-        return label
+        return spelt_as(label, names)
     return next((name for name in names if read_number(name) == number), label)

@@ -4,6 +4,8 @@ import os
 from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from ..rulelang import RuleSet, RulestandError
 from ..rulelang.errors import listing, suggest
 from ..rulelang.model import Input
@@ -11,11 +13,12 @@ from ..runtime import History, Model
 from ..runtime.blocks import array_columns
 from ..runtime.explaining import Explanation
 from ..runtime.history import run_ages
-from ..runtime.tables import Block, Files, read_blocks
+from ..runtime.tables import Block, Files, Form, read_blocks
 from .judging import require_inputs
 from .phrases import counted
 
 _MOST_LISTED = 5
+_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".xls", ".xlsx", ".parquet", ".lvm", ".tdms")
 
 
 class Explained(NamedTuple):
@@ -34,7 +37,7 @@ class _Row(NamedTuple):
 
 
 def explain_part(
-    model: Model, words: Sequence[str], number: int | None, where: str | None
+    model: Model, words: Sequence[str], number: int | None, where: str | None, form: Form
 ) -> Explained:
     """`words` are files and NAME=VALUE readings. The readings replace those of the table's row."""
     rules = model.rules
@@ -42,7 +45,8 @@ def explain_part(
     paths = [word for word in words if word not in typed]
     if not paths and (number is not None or where is not None):
         raise RulestandError("--row and --where choose from a table; give one")
-    data = Files(paths) if paths else None
+    searched = (where or "").partition("=")[0].strip()
+    data = Files(paths, form).expecting(rules, exact=[searched]) if paths else None
     row = _find_row(rules, data, number, where) if data else None
     cells, header = (row.cells, row.header) if row else ({}, ())
     names = [word.partition("=")[0].strip() for word in typed]
@@ -69,7 +73,7 @@ def _is_file(rules: RuleSet, word: str) -> bool:
     """Folders may be named like day=3, also in a pattern."""
     if any(word.startswith((f"{i.name}=", f"{i.column}=")) for i in rules.inputs):
         return os.path.isfile(word)
-    return os.path.exists(word) or word.lower().endswith((".csv", ".gz"))
+    return os.path.exists(word) or word.lower().endswith(_TABLE_ENDINGS)
 
 
 def _split(word: str, known: Collection[str]) -> tuple[str, str]:
@@ -118,16 +122,14 @@ def _find_row(rules: RuleSet, data: Files, number: int | None, where: str | None
     row, matches, count, earlier = None, [], 0, _Earlier(rules)
     for block in read_blocks(data):
         if not count:
-            require_inputs(rules, block.header.places, block.header.path)
+            require_inputs(rules, block.header)
         if where is None:
             hits = [at for at in [(number or 1) - 1 - count] if 0 <= at < block.rows]
         else:
             column, value = _split(where, block.header.places)
-            hits = [
-                at
-                for at, cell in enumerate(block.read(text=[column])[column])
-                if cell.strip() == value
-            ]
+            cells = block.read(text=[column])[column]
+            is_hit = np.array([cell.strip() == value for cell in cells.spellings], bool)
+            hits = np.flatnonzero(is_hit[cells.codes]).tolist()
         if row is None:
             earlier.read(block, hits[0] + 1 if hits else block.rows)
             if hits:

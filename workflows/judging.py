@@ -12,11 +12,14 @@ from ..runtime import Model, Results
 from ..runtime.blocks import array_columns, input_columns
 from ..runtime.columns import naming, read_numbers
 from ..runtime.tables import (
+    Files,
+    Header,
     Source,
     Table,
     as_line,
     as_spreadsheet_lines,
     as_spreadsheet_text,
+    gather,
     read_blocks,
     require_columns,
 )
@@ -27,6 +30,7 @@ _OUTLINE_ELEMENTS = 512
 
 def judge_file(model: Model, data: Source, keep: Sequence[str], out: IO[str]) -> None:
     """Write CSV with one row for each part: the columns in `keep`, then the result."""
+    data = Files(data).expecting(exact=keep)
     for number, (chunk, results) in enumerate(judged_chunks(model, data, keep)):
         columns = dict(_result_columns(model.rules, results))
         if number == 0:
@@ -56,9 +60,9 @@ def input_chunks(
     words = [item.column for item in rules.inputs if item.categories]
     words += [rules.run_column] if rules.history and rules.run_column else []
     singles = [*numbers, *words]
-    for block in read_blocks(data):
+    for block in read_blocks(Files(data).expecting(rules, text)):
         if arrays is None:
-            require_inputs(rules, block.header.places, block.header.path, text)
+            require_inputs(rules, block.header)
             arrays = _elements_read(rules, block.header.places, outlined)
             numbers += [name for elements in arrays.values() for name in elements.values()]
         chunk = block.read(numbers, [*words, *text])
@@ -76,12 +80,15 @@ def outline(array: Input) -> range:
     return range(0, array.length, -(-array.length // _OUTLINE_ELEMENTS))
 
 
-def require_inputs(
-    rules: RuleSet, columns: Collection[str], data: object, others: Sequence[str] = ()
-) -> None:
-    with naming(data):
-        needed = input_columns(rules, columns)
-    require_columns(columns, [*needed, *others], data)
+def read_inputs(rules: RuleSet, data: Source) -> Table:
+    """The whole table, as far as the rules read it."""
+    return gather(table for _, table in input_chunks(rules, data, ()))
+
+
+def require_inputs(rules: RuleSet, header: Header) -> None:
+    with naming(header.path):
+        needed = input_columns(rules, header.places)
+    require_columns(header.places, needed, header.path, header.hint)
 
 
 def _elements_read(

@@ -149,9 +149,8 @@ class _Tally:
 
 def recognise_rows(data: Files, remembered: Sequence[RowHashes]) -> Recognition:
     """A match in any set of columns counts, since the others may have been changed."""
-    header = next(read_blocks(data)).header.places
-    answers = []
-    for known in (each for each in remembered if set(each.columns) <= header.keys()):
+    header, answers = next(read_blocks(data)).header, []
+    for known in (each for each in remembered if all(map(header.has, each.columns))):
         answers.append(_recognised_by(known, data))
         if answers[-1].trained_on == "all":
             return answers[-1]

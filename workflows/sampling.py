@@ -1,6 +1,5 @@
 """Split measurement files into a small training set and the rest."""
 
-import gzip
 from codecs import BOM_UTF8
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,8 +10,7 @@ import numpy as np
 from ..rulelang import RulestandError
 from ..rulelang.errors import listing
 from ..runtime import DataError
-from ..runtime.tables import Files, glance, read_blocks, read_chunks
-from ..runtime.tables.files import is_compressed
+from ..runtime.tables import Files, Header, glance, read_blocks, read_chunks
 from ..trainer.sampling import Ranges, Sample, select_sample
 from ..trainer.sampling.method import DEFAULT_ROWS, check_options, find_ranges, require_same_rows
 from .outputs import check_destinations, writing
@@ -36,6 +34,7 @@ def sample_files(
     _check_outputs(outputs, data, force)
     data.require_rereading("sample")
     check_options(label, ranges or {}, ignore, max_rows, seed)
+    data = data.expecting(names=[label, *(ranges or ())], exact=ignore)
     stamps, numeric = _stamps(data), _numeric_columns(data, label, ignore, ranges or ())
     if wordy := [name for name in ranges or () if name not in numeric]:
         raise DataError(f"{data}: --range names {listing(wordy)}, which holds no readings")
@@ -43,11 +42,11 @@ def sample_files(
     chunks = read_chunks(data, used, [label])
     sample = select_sample(chunks, label, ranges=used, max_rows=max_rows, random_state=seed)
     with writing(outputs) as write:
-        start, heading = 0, _heading(data)
+        start = 0
         for block in read_blocks(data):
             if not start:
                 for path in (train, rest):
-                    write(path, heading)
+                    write(path, _heading(block.header))
             kept, others = block.split(sample.within(start, block.rows))
             write(train, kept)
             write(rest, others)
@@ -72,12 +71,10 @@ def _numeric_columns(
     return glance(first, [label, *ignore])[1]
 
 
-def _heading(data: Files) -> bytes:
-    """As it was written, since a spreadsheet needs the byte-order mark to read UTF-8."""
-    header = next(read_blocks(data)).header
-    with (gzip.open if is_compressed(data[0]) else open)(data[0], "rb") as file:
-        mark = BOM_UTF8 * (file.read(len(BOM_UTF8)) == BOM_UTF8)
-    return mark + header.line.encode()
+def _heading(header: Header) -> bytes:
+    """A spreadsheet reads UTF-8 only after a byte-order mark. Plain UTF-8 stays as it was."""
+    layout = header.first.layout
+    return BOM_UTF8 * layout.wants_mark + "".join(layout.heading).encode()
 
 
 def _facts(sample: Sample) -> dict[str, Any]:
@@ -106,8 +103,10 @@ def _check_outputs(outputs: Sequence[Path], data: Files, force: bool) -> None:
             raise RulestandError(f"{path} is the data itself; choose another name for the output")
         if path.resolve() in map(Path.resolve, outputs[:index]):
             raise RulestandError(f"{path} is named for two outputs; give each its own file")
-        if is_compressed(path):
+        if path.suffix.lower() == ".gz":
             raise RulestandError(f"{path}: the outputs are not compressed; leave off the .gz")
+        if path.suffix.lower() in (".xls", ".xlsx", ".ods", ".parquet", ".tdms", ".lvm"):
+            raise RulestandError(f"{path}: the outputs are plain text; end the name in .csv")
         if not force and path.exists() and path.stat().st_size:
             raise RulestandError(
                 f"{path} exists; choose another name, or pass --force to replace it"

@@ -11,7 +11,8 @@ from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.cells import read_number
 from ..runtime.columns import naming
-from ..runtime.tables import read_table
+from ..runtime.tables import Files, Form, read_table
+from ..runtime.tables.spellings import spelt_as
 from ..trainer.evolution import INTERRUPTED, remarks_on, watching
 from ..trainer.features import listed, with_gaps
 from ..trainer.lessons import make_lesson
@@ -87,16 +88,15 @@ def _sizes_to_show(found: Selection) -> list[int]:
 
 def _read_prices(path: Path, columns: Sequence[str]) -> Mapping[str, float]:
     """Names are in the first column and prices in the second, with a header or without."""
-    table = read_table(path)
+    table = read_table(Files(path, Form(header_line=0, exact=["column_1"])))
     with naming(path):
         if len(table) < 2:
             raise DataError("each row needs a column's name and then its price")
-        (first_name, names), (first_price, prices), *_ = table.items()
-        rows = [
-            (name.strip(), price)
-            for name, price in zip(names.tolist(), prices.tolist(), strict=True)
-        ]
-        rows += [(first_name, first_price)] * bool(np.isfinite(read_number(first_price)))
+        names, prices, *_ = (cells.tolist() for cells in table.values())
+        own = (name.strip() for name in names)
+        names = [name if name in columns else spelt_as(name, columns) for name in own]
+        rows = list(zip(names, prices, strict=True))
+        del rows[: not np.isfinite(read_number(prices[0]))]
         times = Counter(name for name, _ in rows)
         if repeated := [column for column in columns if times[column] > 1]:
             raise DataError(f"more than one price is given for {listing(repeated)}")

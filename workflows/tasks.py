@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.columns import naming, read_numbers
 from ..runtime.tables import Files, Table, read_measurements, require_columns
+from ..runtime.tables.spellings import spelt_labels
 from ..trainer.arrays import Lines, find_lines, gather_arrays
 from ..trainer.features import Feature, read_as_categories, read_features
 from ..trainer.groups import read_groups
@@ -50,7 +51,19 @@ class Task:
     """The bytes that the table and the work on it may take; by default, most of those free."""
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "data", Files(self.data))
+        optional = [name for name in self.optional if name != "seen"]
+        data = Files(self.data).expecting(
+            names=[self.label, *self.use, *optional, *self.category],
+            exact=[self.group, *self.ignore],
+            prefixes=self.spectrum,
+        )
+        object.__setattr__(self, "data", data)
+
+    def spelt_like(self, old: RuleSet | None) -> Self:
+        """The table's columns and words take the spellings of the old rules, and of `good`."""
+        labels = spelt_labels(old.verdicts if old else (), self.good)
+        data = self.data.expecting(old, words={self.label: labels} if self.label else {})
+        return replace(self, data=data, good=labels[-1] if self.good else self.good)
 
 
 class Material(NamedTuple):
@@ -102,7 +115,8 @@ def with_arrays(task: Task, old: RuleSet | None, table: Table) -> Lines:
     with naming(task.data):
         lines = find_lines(table, task.spectrum, old)
         gather_arrays(table, lines, [*named, *task.optional])
-    require_columns(table, [*named, *(i.column for i in (old.inputs if old else ()))], task.data)
+    named += (item.column for item in (old.inputs if old else ()))
+    require_columns(table, named, task.data, task.data.found.hint)
     return lines
 
 
@@ -164,8 +178,29 @@ def as_material(
             ]
         else:
             features, column_notes = read_columns(task, table, old)
+    if not old:
+        features = [_with_unit(f, task.data, lines.get(f.column) or [f.column]) for f in features]
+    column_notes += reading_notes(task, [feature.column for feature in features])
     notes = [*leak_notes(features, labels), *column_notes, *notes, *label_notes, *group_notes]
     return Material(table, left_out, features, labels, notes, lines)
+
+
+def _with_unit(feature: Feature, data: Files, columns: Sequence[str]) -> Feature:
+    """One that the file states outranks a bracket in the name."""
+    units = set(map(data.found.units.get, columns))
+    unit = units.pop() if len(units) == 1 and not feature.categories else None
+    return replace(feature, unit=unit or feature.unit)
+
+
+def reading_notes(task: Task, columns: Sequence[str]) -> list[str]:
+    found, notes = task.data.found, []
+    if guessed := sorted(set(found.encodings.values())):
+        notes.append(f"The text was read as {' and '.join(guessed)}; see --encoding.")
+    for column in filter(None, [task.label, *columns]):
+        if respelt := found.vocabularies[column].respelt:
+            change = f"{listing(respelt, 4)} as {listing(dict.fromkeys(respelt.values()), 4)}"
+            notes.append(f"In {column!r}, training read {change}; see --exact.")
+    return notes
 
 
 def _column(table: Table, name: str | None) -> np.ndarray | None:

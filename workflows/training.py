@@ -82,12 +82,13 @@ class Training:
 
 def model_name_for(data: Files) -> str:
     """The first file's name, unless importing the generated Python would then be a trap."""
-    name = identifier(Path(data[0].name.removesuffix(".gz")).stem)
+    name = identifier(Path(data[0].name.removesuffix(".gz").removesuffix(".GZ")).stem)
     return f"{name}_rules" if keyword.iskeyword(name) or name in sys.stdlib_module_names else name
 
 
 def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Training:
     old = _old_rules(task, settings)
+    task = task.spelt_like(old)
     check_roles(task, settings.task, old)
     most = rows_to_keep(task, settings, old)
     with watching(searches=False):

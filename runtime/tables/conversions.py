@@ -26,14 +26,15 @@ def has_polars() -> bool:
 
 
 def by_polars(
-    lines: bytes, width: int, numbers: list[int], text: list[int]
+    lines: bytes, separator: str, width: int, numbers: list[int], text: list[int]
 ) -> tuple[np.ndarray, list[Words]]:
     import polars
 
     schema = dict.fromkeys(map(str, range(width)), polars.String)
     frame = polars.read_csv(
         # With a heading in front, no cell is taken for a byte-order mark or a compressed file.
-        ",".join(schema).encode() + b"\n" + lines,
+        separator.join(schema).encode() + b"\n" + lines,
+        separator=separator,
         schema=schema | dict.fromkeys(map(str, numbers), polars.Float64),
         columns=sorted(numbers + text),
         ignore_errors=True,
@@ -50,19 +51,19 @@ def by_polars(
 
 
 def by_polars_in_one_column(
-    lines: bytes, ends: np.ndarray, numbers: list[int]
+    lines: bytes, separator: str, ends: np.ndarray, numbers: list[int]
 ) -> np.ndarray | None:
     """With each cell on a line of its own, thousands of columns cost no more than one."""
     letters = np.frombuffer(lines, np.uint8).copy()
     letters[ends] = ord("\n")
-    cells = by_polars(letters.tobytes(), 1, [0], [])[0]
+    cells = by_polars(letters.tobytes(), separator, 1, [0], [])[0]
     return cells.reshape(ends.shape).T[numbers] if cells.size == ends.size else None
 
 
-def by_numpy(lines: bytes, numbers: list[int]) -> np.ndarray | None:
+def by_numpy(lines: bytes, separator: str, numbers: list[int]) -> np.ndarray | None:
     """It gives up at a gap or a word."""
     if numbers and lines.isascii() and not any(map(lines.__contains__, _MISREAD_BY_NUMPY)):
         with suppress(ValueError):
             file = io.BytesIO(lines)
-            return np.loadtxt(file, delimiter=",", comments=None, usecols=numbers, ndmin=2).T
+            return np.loadtxt(file, delimiter=separator, comments=None, usecols=numbers, ndmin=2).T
     return None

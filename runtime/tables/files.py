@@ -3,20 +3,41 @@
 import glob
 import os
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from pathlib import Path
 from typing import Self, TypeAlias
 
+from ...rulelang import RuleSet
 from ..columns import DataError
+from .form import Expected, Form
+from .spellings import Vocabulary
 
 FilePath: TypeAlias = str | os.PathLike[str]
 Source: TypeAlias = FilePath | Iterable[FilePath]
 
 
+class Found:
+    """What reading has shown so far. A pipe could not be asked again."""
+
+    def __init__(self) -> None:
+        self.units: dict[str, str] = {}
+        self.encodings: dict[Path, str] = {}
+        """Those that had to be guessed."""
+        self.hint = ""
+        """That of the first file's header."""
+        self.vocabularies = defaultdict[str, Vocabulary](Vocabulary)
+
+
 class Files(tuple[Path, ...]):
     """In the order of their rows. Patterns are expanded here, since Windows shells do not."""
 
-    def __new__(cls, source: Source) -> Self:
+    form: Form
+    expected: Expected
+    found: Found
+
+    def __new__(cls, source: Source, form: Form | None = None) -> Self:
         if isinstance(source, cls):
             return source
         names = [source] if isinstance(source, str | os.PathLike) else source
@@ -30,7 +51,42 @@ class Files(tuple[Path, ...]):
             if (place := os.path.realpath(path)) in places:
                 raise DataError(f"{path}: this file is given twice, so its rows would count twice")
             places.add(place)
-        return super().__new__(cls, paths)
+        files = super().__new__(cls, paths)
+        files.form, files.expected, files.found = form or Form(), Expected(), Found()
+        return files
+
+    def __copy__(self) -> Self:
+        files = tuple.__new__(type(self), self)
+        vars(files).update(vars(self))
+        return files
+
+    def expecting(
+        self,
+        rules: RuleSet | None = None,
+        names: Iterable[str | None] = (),
+        *,
+        exact: Iterable[str | None] = (),
+        prefixes: Iterable[str] = (),
+        words: Mapping[str, Sequence[str]] | None = None,
+    ) -> Self:
+        """The same files, for a job that also reads these columns. See `Expected`."""
+        files, old, words = copy(self), self.expected, dict(words or {})
+        inputs = rules.inputs if rules else old.inputs
+        marker = rules.run_column if rules and rules.history else None
+        copied = [*old.exact, *filter(None, [*exact, marker])]
+        for item in (item for item in inputs if item.categories):
+            words[item.column] = [*words.get(item.column, ()), *map(str, item.categories)]
+        files.expected = Expected(
+            inputs,
+            list(dict.fromkeys([*old.names, *filter(None, names), *copied])),
+            list(
+                dict.fromkeys([*old.prefixes, *prefixes, *(i.column for i in inputs if i.length)])
+            ),
+            {**old.words, **words},
+            set(copied),
+            {*old.readings, *(item.column for item in inputs)},
+        )
+        return files
 
     def __str__(self) -> str:
         return f"{self[0]}{self._others}"
@@ -57,10 +113,6 @@ class Files(tuple[Path, ...]):
 
     def include(self, path: Path) -> bool:
         return path.exists() and any(own.exists() and own.samefile(path) for own in self)
-
-
-def is_compressed(path: Path) -> bool:
-    return path.name.lower().endswith(".gz")
 
 
 def _matches(name: str) -> list[Path]:

@@ -1,95 +1,83 @@
-"""Cut CSV files into blocks of rows, and say where a damaged one goes wrong."""
+"""Cut lines of text into blocks of rows, and say where a damaged file goes wrong."""
 
 import csv
-import gzip
 import io
-import zlib
+import re
 from collections.abc import Iterator
-from contextlib import suppress
-from pathlib import Path
-from typing import IO
 
 from ..columns import DataError
 from .blocks import Block, ParsedBlock
-from .files import Files, Source, is_compressed
-from .header import NOT_UTF8, Header
+from .header import Header
+from .numerals import is_numeral
 from .plain import plain_block
+from .text import CUT_OFF, Damage, Lines
 
 # A wide file needs longer blocks, or the work for each column would outweigh that for its cells.
 _BLOCK_LETTERS, _MOST_LETTERS, _LETTERS_A_COLUMN = 1 << 22, 1 << 24, 1 << 10
 _PARSED_CELLS, _FEWEST_PARSED_ROWS = 1 << 16, 64
-_CUT_OFF = "the file seems to be cut off here"
+_TOTAL = r"(?:grand total|totals?|sum|summe):?"
 
 
-def read_blocks(source: Source) -> Iterator[Block]:
-    """The rows of all the files; one empty block if they have only headers."""
-    first, cells = None, 0
-    for path in Files(source):
-        with _opened(path) as file:
-            parser = _Parser(file, path)
-            try:
-                header = parser.header(first)
-                first = first or header
-                while text := parser.next_lines(header):
-                    for block in parser.blocks(header, text, cells):
-                        cells += block.rows * header.width
-                        yield block
-            except UnicodeDecodeError as error:
-                is_cut = error.reason == "unexpected end of data"
-                raise _cut_off(path) if is_cut else DataError(f"{path}: {NOT_UTF8}") from None
-            except EOFError:
-                raise _cut_off(path, "the compressed file is damaged; ") from None
-            except (gzip.BadGzipFile, zlib.error) as error:
-                raise DataError(f"{path}: the compressed file is damaged ({error})") from None
-    if first and not cells:
-        yield ParsedBlock(first, [], [])
+class Parser:
+    def __init__(self, lines: Lines, header: Header, cells_before: int) -> None:
+        """`lines` start at the first row of data."""
+        self._lines, self._header, self._cells_before = lines, header, cells_before
+        self._line, self._blank_lines = header.layout.lines, 0
+        self._separator = separator = header.layout.separator
+        # Logs that were joined have their header again, further down.
+        is_named = header.width > 1 and not all(map(is_numeral, filter(None, header.names)))
+        self._heading = [line.rstrip("\r\n") for line in header.layout.heading if is_named]
+        self._skips_empty_rows = header.width > 1 and not header.has_only_readings
+        empty = rf'(?:[ \t{separator}]|"")*+' if self._skips_empty_rows else "[ ]*"
+        again = [f"\ufeff?{re.escape(line)}" for line in self._heading]
+        self._no_row = re.compile(rf"^(?:{'|'.join([*again, empty])})(?:\r?\n|\r?\Z)", re.MULTILINE)
 
+    def blocks(self) -> Iterator[Block]:
+        size = min(max(_BLOCK_LETTERS, self._header.width * _LETTERS_A_COLUMN), _MOST_LETTERS)
+        try:
+            while text := self._lines.read(size):
+                for block in self._blocks_in(self._without_total(text)):
+                    self._cells_before += block.rows * self._header.width
+                    yield block
+        except Damage as damage:
+            line = self._line + self._lines.count_waiting() + 1
+            raise DataError(f"{self._header.path}:{line}: {damage}") from None
 
-def _opened(path: Path) -> IO[str]:
-    opener = gzip.open if is_compressed(path) else open
-    return opener(path, "rt", encoding="utf-8-sig", newline="")
+    def _without_total(self, text: str) -> str:
+        """A spreadsheet's last row may hold sums. In any other row, the word is a category."""
+        rest = text.rstrip(f' \t\r\n"{self._separator}')
+        start = max(rest.rfind("\n"), rest.rfind("\r", max(rest.rfind("\n"), 0))) + 1
+        pattern = rf'(?im)^[ "{self._separator}]*{_TOTAL}[ "]*[{self._separator}]'
+        if not re.match(pattern, text[start:]) or re.search(pattern, text[:start]):
+            return text
+        is_below_rows = self._line + text.count("\n", 0, start) > self._header.layout.lines + 1
+        return text[:start] if is_below_rows and self._lines.are_over() else text
 
-
-def _cut_off(path: Path, cause: str = "") -> DataError:
-    """The lines are counted again, since a failed read drops those that it had."""
-    if not path.is_file():
-        return DataError(f"{path}: {cause}it seems to be cut off")
-    line = 1
-    with _opened(path) as file, suppress(EOFError, UnicodeDecodeError):
-        while file.readline():
-            line += 1
-    return DataError(f"{path}:{line}: {cause}{_CUT_OFF}")
-
-
-class _Parser:
-    def __init__(self, file: IO[str], path: Path) -> None:
-        self._file, self._path = file, path
-        self._line = self._blank_lines = 0
-
-    def header(self, first: Header | None) -> Header:
-        while line := self._file.readline():
-            for row, own in self._rows(line):
-                if any(names := [name.strip() for name in row]):
-                    return Header(names, own, self._path, first)
-        return Header([], "", self._path)
-
-    def next_lines(self, header: Header) -> str:
-        size = min(max(_BLOCK_LETTERS, header.width * _LETTERS_A_COLUMN), _MOST_LETTERS)
-        return self._file.read(size) + self._file.readline()
-
-    def blocks(self, header: Header, text: str, cells_before: int) -> Iterator[Block]:
-        if block := plain_block(header, text, cells_before):
+    def _blocks_in(self, text: str) -> Iterator[Block]:
+        block = plain_block(self._header, text, self._cells_before)
+        if (
+            block
+            and not (self._skips_empty_rows and block.has_empty_rows())
+            and not any(line in text for line in self._heading[:1])
+        ):
             self._line += block.rows
             yield block
-            return
-        width, cells, lines = header.width, [], []
+        elif block := plain_block(self._header, self._no_row.sub("", text), self._cells_before):
+            self._line += text.count("\n")
+            yield block
+        else:
+            yield from self._parsed(text)
+
+    def _parsed(self, text: str) -> Iterator[Block]:
+        header, width, cells, lines = self._header, self._header.width, [], []
         for row, line in self._rows(text):
-            if len(row) != width:
-                if len(row) > 1 or "".join(row).strip():
-                    raise self._misfit(len(row), width, line)
+            is_blank = len(row) != width and len(row) < 2 and not "".join(row).strip()
+            if is_blank or (width > 1 and self._no_row.fullmatch(line)):
                 # In a file of one column, a blank line between rows is a part without a reading.
                 self._blank_lines += width == 1
                 continue
+            if len(row) != width:
+                raise self._misfit(len(row), line)
             if self._blank_lines:
                 cells += [""] * self._blank_lines
                 lines += ['""'] * self._blank_lines
@@ -108,25 +96,31 @@ class _Parser:
 
         def all_lines() -> Iterator[str]:
             yield from lines
-            while line := self._file.readline():
+            while line := self._lines.read():
                 lines.append(line)
                 yield line
 
-        reader = csv.reader(all_lines(), strict=True, skipinitialspace=True)
+        reader = csv.reader(
+            all_lines(), delimiter=self._separator, strict=True, skipinitialspace=True
+        )
         try:
             for row in reader:
                 own = "".join(lines[done : (done := reader.line_num)])
                 self._line = start + done
                 yield row, own
-                if done == len(lines):
+                if done >= len(lines):
                     return
         except csv.Error as error:
-            message = f"{self._path}:{start + reader.line_num}: cannot read this as CSV ({error})"
-            raise DataError(message + "; look for an unmatched quote here or above") from None
+            place = f"{self._header.path}:{start + reader.line_num}"
+            advice = "look for an unmatched quote here or above"
+            raise DataError(f"{place}: cannot read this as CSV ({error}); {advice}") from None
 
-    def _misfit(self, cells: int, width: int, line: str) -> DataError:
-        message = (
-            f"{self._path}:{self._line}: this row has {cells} cells, but the header has {width}"
-        )
-        is_cut = cells < width and not line.endswith(("\n", "\r"))
-        return DataError(f"{message}; {_CUT_OFF}" if is_cut else message)
+    def _misfit(self, cells: int, line: str) -> DataError:
+        header = self._header
+        message = f"{header.path}:{self._line}: this row has {cells} cells"
+        message += f", but the header has {header.width}"
+        if cells < header.width and not line.endswith(("\n", "\r")):
+            message += f"; {CUT_OFF}"
+        elif self._line <= header.layout.lines + 1:
+            message += "; if the file is sound, give its --separator or --header-line"
+        return DataError(message)

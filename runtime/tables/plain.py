@@ -1,20 +1,19 @@
 """The quick way through rows that are written in the usual manner.
 
 NumPy finds where the cells end, and a library converts them. Neither decides what a cell means: a
-doubtful stretch is left to the csv module, and a doubtful cell to `read_number`.
+doubtful stretch is left to the csv module, and a doubtful cell to `Numerals`.
 """
 
 import csv
 
 import numpy as np
 
-from ..columns import read_numbers
 from ..words import Words
 from . import conversions
 from .blocks import Block
 from .header import Header
 
-_COMMA, _QUOTE, _SPACE, _RETURN, _NEWLINE = b'," \r\n'
+_QUOTE, _SPACE, _RETURN, _NEWLINE = b'" \r\n'
 # Python converts this many cells in less time than polars takes to load.
 _FEW_CELLS = 200_000
 _LEAST_SHARE, _WIDE = 0.1, 500
@@ -56,34 +55,47 @@ class PlainBlock(Block):
         # A library goes through the other columns too.
         if not is_much or wanted < _LEAST_SHARE * width:
             return super()._read(numbers, text)
-        words = None
+        lines, separator, words, others = self._bytes, self.header.layout.separator, None, text
+        if translation := self.header.layout.numerals.translation:
+            if separator == "," or not numbers:
+                return super()._read(numbers, text)
+            lines, others = lines.translate(bytes.maketrans(*map(str.encode, translation))), []
         if not conversions.has_polars():
-            matrix = conversions.by_numpy(self._bytes, numbers)
+            matrix = conversions.by_numpy(lines, separator, numbers)
         elif width > _WIDE:
-            matrix = conversions.by_polars_in_one_column(self._bytes, self._ends, numbers)
+            matrix = conversions.by_polars_in_one_column(lines, separator, self._ends, numbers)
         else:
-            matrix, words = conversions.by_polars(self._bytes, width, numbers, text)
+            matrix, words = conversions.by_polars(lines, separator, width, numbers, others)
         if matrix is None:
             return super()._read(numbers, text)
-        for index in np.flatnonzero(~np.isfinite(matrix).all(axis=1)):
-            rows = np.flatnonzero(~np.isfinite(matrix[index]))
-            filled = rows[np.less(*self._spans(rows, numbers[index]))]
-            matrix[index, filled] = read_numbers(Words.of(self._cells(filled, numbers[index])))
         return matrix, words or super()._read([], text)[1]
+
+    def _doubtful(self, rows: np.ndarray, place: int) -> np.ndarray:
+        return rows[np.less(*self._spans(rows, place))]
+
+    def has_empty_rows(self) -> bool:
+        blank = b'" \t\r\n' + self.header.layout.separator.encode()
+        letters, bounds = np.frombuffer(self._bytes, np.uint8), self._lines()[1]
+        is_blank, starts = np.isin(np.arange(256), list(blank)), bounds[:-1]
+        rows = np.flatnonzero(is_blank[letters[starts]])
+        rows = rows[is_blank[letters[starts[rows] + 1]]]
+        spans = map(slice, bounds[rows].tolist(), bounds[rows + 1].tolist())
+        return any(not self._bytes[span].strip(blank) for span in spans)
 
 
 def plain_block(header: Header, text: str, cells_before: int) -> PlainBlock | None:
     """These whole lines as a block, if each is one row that every CSV reader would read alike."""
-    if header.width == 1:
-        return None  # A blank line would pass for a row.
+    separator = ord(header.layout.separator)
+    if header.width == 1 or separator == _SPACE or not text:
+        return None  # A blank line would pass for a row, and a run of spaces for empty cells.
     lines = (text if text.endswith("\n") else text + "\n").encode()
     letters = np.frombuffer(lines, np.uint8)
     is_newline = letters == _NEWLINE
-    rows, is_end = np.count_nonzero(is_newline), letters == _COMMA
+    rows, is_end = np.count_nonzero(is_newline), letters == separator
     ends = np.flatnonzero(np.logical_or(is_end, is_newline, out=is_end))
     if b"\r" in lines and not is_newline[np.flatnonzero(letters == _RETURN) + 1].all():
         return None
-    if b'"' in lines and (ends := _outside_quotes(letters, ends)) is None:
+    if b'"' in lines and (ends := _outside_quotes(letters, ends, separator)) is None:
         return None
     row_ends = ends[header.width - 1 :: header.width]
     if len(ends) != rows * header.width or not is_newline[row_ends].all():
@@ -93,15 +105,15 @@ def plain_block(header: Header, text: str, cells_before: int) -> PlainBlock | No
     return PlainBlock(header, lines, ends, cells_before)
 
 
-def _outside_quotes(letters: np.ndarray, ends: np.ndarray) -> np.ndarray | None:
+def _outside_quotes(letters: np.ndarray, ends: np.ndarray, separator: int) -> np.ndarray | None:
     """None unless the quotes wrap whole cells, and none of those starts with a space."""
     quotes = np.flatnonzero(letters == _QUOTE)
     opening, closing = quotes[::2], quotes[1::2]
     # Before the first letter comes the last, which is a newline. A doubled quote closes and opens.
     if (
         len(opening) != len(closing)
-        or not np.isin(letters[opening - 1], [_COMMA, _NEWLINE, _QUOTE]).all()
-        or not np.isin(letters[closing + 1], [_COMMA, _NEWLINE, _RETURN, _QUOTE]).all()
+        or not np.isin(letters[opening - 1], [separator, _NEWLINE, _QUOTE]).all()
+        or not np.isin(letters[closing + 1], [separator, _NEWLINE, _RETURN, _QUOTE]).all()
         or np.any((letters[opening + 1] == _SPACE) & (letters[opening - 1] != _QUOTE))
     ):
         return None

@@ -1,16 +1,26 @@
-"""Read CSV files as columns. What a cell means is up to whoever uses its column."""
+"""Read measurement files as columns."""
 
 from collections.abc import Collection, Container, Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from ..columns import read_numbers
+from ...rulelang import RuleSet
 from .blocks import Block, Table
 from .files import Files, Source
-from .parsing import read_blocks
+from .form import Form
+from .formats import read_blocks
 
 _GLANCE_CELLS, _FEWEST_GLANCED_ROWS = 1 << 16, 16
+
+
+def read_data(source: Source, rules: RuleSet | None = None, **options: Any) -> Table:
+    """Columns for `fit` or `predict`, as the commands read them. `options` are those of `Form`.
+
+    With `rules`, columns and categories take their spellings, and units are checked.
+    """
+    files = Files(source, Form(**options)).expecting(rules)
+    return read_measurements(files, {*files.expected.words, *files.expected.exact})
 
 
 def read_chunks(
@@ -49,7 +59,7 @@ def glance(block: Block, text: Container[str]) -> tuple[dict[str, int], list[str
     names = block.header.places
     rows = slice(max(_GLANCE_CELLS // len(names), _FEWEST_GLANCED_ROWS))
     others = (name for name in names if name not in text)
-    return names, [name for name in others if not is_wordy(read_numbers(block.text(name, rows)))]
+    return names, [name for name in others if not is_wordy(block.numbers(name, rows))]
 
 
 def is_wordy(numbers: np.ndarray) -> bool:
@@ -60,13 +70,17 @@ def gather(chunks: Iterable[Table]) -> Table:
     """One table from chunks whose columns are arrays of float64, or text."""
     # A bytearray grows in place, where joining small arrays would need the memory twice.
     parts: dict[str, Any] = {}
+    shapes: dict[str, tuple[int, ...]] = {}
     for chunk in chunks:
         for name, cells in chunk.items():
             if isinstance(cells, np.ndarray):
                 parts.setdefault(name, bytearray()).extend(cells.tobytes())
+                shapes[name] = (-1, *cells.shape[1:])
             else:
                 parts.setdefault(name, []).append(np.array(list(cells), np.dtypes.StringDType()))
     return {
-        name: (np.concatenate if isinstance(parts[name], list) else np.frombuffer)(parts.pop(name))
+        name: np.frombuffer(parts.pop(name)).reshape(shapes[name])
+        if name in shapes
+        else np.concatenate(parts.pop(name))
         for name in list(parts)
     }

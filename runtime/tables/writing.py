@@ -10,7 +10,7 @@ from ..cells import read_number
 from ..words import Words
 
 _FORMULA_SIGNS, _SEPARATORS = ("=", "+", "-", "@"), ',"\r\n'
-_NEEDS_QUOTES = re.compile(f"[{_SEPARATORS}]")
+_NEEDS_QUOTES = re.compile('["\r\n]')
 _FEW_SPELLINGS = 4096
 
 
@@ -20,14 +20,14 @@ def as_spreadsheet_text(cell: str) -> str:
     return "'" + cell if looks_like_formula and not math.isfinite(read_number(cell)) else cell
 
 
-def as_cell(text: str) -> str:
+def as_cell(text: str, separator: str = ",") -> str:
     """Unlike the csv module's writer, this protects the leading spaces that a reader skips."""
-    is_bare = not text.startswith(" ") and not _NEEDS_QUOTES.search(text)
+    is_bare = not text.startswith(" ") and not _NEEDS_QUOTES.search(text) and separator not in text
     return text if is_bare else '"' + text.replace('"', '""') + '"'
 
 
-def as_line(cells: Iterable[str]) -> str:
-    return ",".join(map(as_cell, cells)) + "\n"
+def as_line(cells: Iterable[str], separator: str = ",") -> str:
+    return separator.join([as_cell(cell, separator) for cell in cells]) + "\n"
 
 
 def as_spreadsheet_lines(columns: Sequence[Words]) -> str:

@@ -9,7 +9,7 @@ from ...rulelang import RuleSet
 from ...runtime import Model
 from ...runtime.blocks import array_columns, blocks
 from ...runtime.tables import Files, read_blocks
-from ..evaluating import Evaluation
+from ..evaluating import Evaluation, with_labels
 from ..figures import Figures, VerdictFigures
 from ..judging import input_chunks
 from ..recognition import Recognition, file_hashes, recognise_rows
@@ -55,6 +55,7 @@ def read_shown(
         # Training knows which verdict passes a part, or that their order says nothing of that.
         lacks_good = record.held_out["good"] is None
         good = record.held_out["good"] or rules.verdicts[0]
+    data = with_labels(data, rules, label, good)
     model, evaluation = Model(rules), Evaluation(rules, data, label, good)
     history, contributions, draw = model.reset(), Contributions(rules), Draw(rules)
     given, labels = np.zeros(len(rules.verdicts) + 1, int), [] if label is None else [label]

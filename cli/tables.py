@@ -1,7 +1,7 @@
 """The options that say how a table is written, for every command that reads one."""
 
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..runtime.tables import Form
@@ -32,7 +32,7 @@ def add_form_options(parser: ArgumentParser) -> None:
 def form_of(arguments: Namespace) -> "Form":
     from ..runtime.tables import Form
 
-    given = vars(arguments) | {"units": dict(arguments.unit)}
+    given: dict[str, Any] = vars(arguments) | {"units": dict(arguments.unit)}
     return Form(**{name: given[name] for name in Form.__dataclass_fields__})
 
 

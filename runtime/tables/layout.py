@@ -74,9 +74,11 @@ class _Top:
         self.names = self._header.cells if self._header else numbered_names(len(self._columns))
 
     def merit(self) -> tuple[int, bool, int, int]:
-        is_table = bool(self._numeric) or len(self._columns) > 1
-        is_headed = bool(self._header and self._is_full(self._header))
-        return self.matches(self.names), is_table and is_headed, len(self._numeric), is_table
+        is_split = len(self._columns) > 1
+        is_headed = bool(
+            self._header and self._is_full(self._header) and (self._numeric or is_split)
+        )
+        return self.matches(self.names), is_headed, len(self._numeric), is_split
 
     def matches(self, names: list[str]) -> int:
         return len(self._keys.intersection(map(stem_key, names))) if self._keys else 0
@@ -144,7 +146,7 @@ class _Top:
                 break
             if self._is_data(row):
                 is_named = self.matches(row.cells) or self._is_axis(row)
-                above += [row] if is_named and not any(map(self._is_full, above)) else []
+                above += [row] if is_named and not any(map(self._is_half_full, above)) else []
                 break
             above.append(row)
         best = max(above, key=self._claim, default=None)

@@ -26,7 +26,9 @@ def renamings(
     """From a file's names to the job's. `units` has every name, with a unit if one is stated."""
     singles = {item.column: item for item in expected.inputs if not item.length}
     named = list(dict.fromkeys([*expected.columns, *others]))
-    free = dict.fromkeys(name for name in units if name).keys() - set(named)
+    # A column that is only copied under its own spelling may still be an input under another.
+    taken = {*singles, *(name for name in named if name not in expected.exact)}
+    free = {name for name in units if name and name not in taken}
     found: dict[str, str] = {}
 
     def match(wanted: Iterable[str], names: Iterable[str], key: Callable[[str], str]) -> None:
@@ -38,6 +40,7 @@ def renamings(
     # A unit may stand in the name, or in a row of its own. A bare name vouches for none.
     with_unit = (name for name, unit in units.items() if unit or _unit_in_name(name))
     match((n for n, item in singles.items() if _declared_unit(item)), with_unit, _bare_key)
+    free.difference_update(named)
     match(named, units, name_key)
     for prefix in expected.prefixes:
         if not numbered_families(prefix, free):
@@ -81,10 +84,10 @@ def check_units(
         # Of a bracket such as (filtered), training makes a unit that is none.
         is_real = is_known(declared) or declared != split_unit(item.column)[1]
         for name in lines or written.keys() & {item.column}:
-            in_name = None if lines or name in given else _unit_in_name(written[name])
-            for unit in filter(
-                None, [is_real and stated.get(name), is_known(declared) and in_name]
-            ):
+            units = [stated.get(name)] if is_real else []
+            if is_known(declared) and not lines and name not in given:
+                units.append(_unit_in_name(written[name]))
+            for unit in filter(None, units):
                 if not are_alike(unit, declared):
                     clash = f"the column {written[name]!r} is in {unit}, but the rules"
                     advice = f"if those are the same, add --unit '{name}={declared}'"

@@ -76,7 +76,7 @@ class Numerals(NamedTuple):
         text, other = cell.strip(), "." if self.mark == "," else ","
         if text in MISSING:
             return ""
-        if _BARE.fullmatch(text):
+        if _BARE.fullmatch(text) and (other in text or _NOT_PLAIN.search(text)):
             if other not in text or not _DOUBTFUL.fullmatch(text):
                 return text.replace(",", ".").replace("−", "-")
             if not self.is_stated:

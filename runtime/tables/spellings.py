@@ -59,9 +59,12 @@ class Speller:
             times = np.bincount(words.codes, minlength=len(words.spellings))[new]
             for cell in (words.spellings[new[at]] for at in np.argsort(-times, kind="stable")):
                 found[cell] = self._spelling(cell, has_room)
+        spellings = [
+            found[cell] if cell in found else self._known[cell] for cell in words.spellings
+        ]
         if has_room:
             self._known |= found
-        return Words([self._known.get(c, found.get(c, c)) for c in words.spellings], words.codes)
+        return Words(spellings, words.codes)
 
     def _spelling(self, cell: str, has_room: bool) -> str:
         if cell.strip() in self._listed:

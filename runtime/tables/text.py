@@ -7,11 +7,12 @@ import zlib
 from collections.abc import Callable, Iterator
 from gzip import BadGzipFile
 from io import BufferedIOBase
+from itertools import islice
 
 _PIECE_BYTES, _LONGEST_LINE = 1 << 20, 1 << 26
 _LINE_END = re.compile(r"\n|\r\n|\r(?=[^\n])")
-_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp932", "gb18030", "cp949")
-# A lone degree sign or accent fits many code pages, and then the Western one is the best bet.
+_LATIN = ("cp1252", "cp1250", "cp1254")
+_OTHER_SCRIPTS = ("cp1251", "cp1253", "cp932", "gb18030", "cp949")
 _LEAST_CONFIDENCE, _MOST_WORDS = 0.03, 1000
 CUT_OFF = "the file seems to be cut off here"
 
@@ -60,12 +61,14 @@ def _code_page(raw: bytes) -> str:
     except ModuleNotFoundError:
         raise Damage("this is not UTF-8; name its encoding with --encoding") from None
     # Among thousands of digits, the few words would count for nothing.
-    words = [
-        word for word in dict.fromkeys(re.split(rb"[0-9,;\t\r\n]+", raw)) if not word.isascii()
-    ]
-    guess = chardet.detect(b" ".join(words[:_MOST_WORDS]), include_encodings=_CODE_PAGES)
-    is_trusted = guess["encoding"] and guess["confidence"] >= _LEAST_CONFIDENCE
-    return codecs.lookup(str(guess["encoding"])).name if is_trusted else _CODE_PAGES[0]
+    words = (w for w in dict.fromkeys(re.split(rb"[0-9,;\t\r\n]+", raw)) if not w.isascii())
+    sample = b" ".join(islice(words, _MOST_WORDS))
+    # A lone degree sign or accent fits many code pages, and then the Western one is the best bet.
+    is_latin = not re.search(rb"[\x80-\xff]{3}", sample)
+    guess = chardet.detect(sample, include_encodings=_LATIN + _OTHER_SCRIPTS * (not is_latin))
+    if is_latin and guess["confidence"] < _LEAST_CONFIDENCE:
+        return _LATIN[0]
+    return codecs.lookup(guess["encoding"] or _LATIN[0]).name
 
 
 class Lines:

@@ -103,7 +103,7 @@ def test_build_verifies_rows_without_a_label_too(rulestand):
 
 def test_evaluate_counts_each_kind_of_row(rulestand):
     good = ["10,good"] * 6 + ["70,good", "59,good", "OVLD,good"]
-    parts(*good, "70,crack", "70,leak", "10,leak", ",leak", "10,", ",")
+    parts(*good, "70,crack", "70,leak", "10,leak", ",leak", "10,", "NaN,")
     result = facts(rulestand, "evaluate m.rules parts.csv --label y")
     assert result["labels"] == ["good", "crack", "leak"]
     assert result["confusion"] == [[6, 1, 2], [0, 1, 0], [1, 1, 1]]

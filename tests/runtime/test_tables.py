@@ -9,6 +9,8 @@ import pytest
 from rulestand.runtime import DataError
 from rulestand.runtime.cells import read_number
 from rulestand.runtime.tables import (
+    Files,
+    Form,
     as_spreadsheet_text,
     gather,
     parsing,
@@ -17,6 +19,7 @@ from rulestand.runtime.tables import (
     read_measurements,
     read_table,
 )
+from rulestand.runtime.tables.numerals import Numerals
 
 
 def read(tmp_path, content, name="t.csv"):
@@ -56,8 +59,8 @@ def test_chunks_lose_no_row(tmp_path):
         (b"a,b\n1,2,3\n", r"t\.csv:2: this row has 3 cells"),
         (b'a,b\n1,"2\n3,4\n', "unmatched quote"),
         (b"a,a\n1,2\n", "more than one column is called 'a'"),
-        (b"a;b\n1;2\n", "not separated by commas"),
-        (b"a,\xb0C\n1,2\n", "not UTF-8"),
+        (b"\x7fELF\2\1\1\0\0\0\0\0", "neither text nor"),
+        ("a,°C\n1,2\n".encode() + b"3,\xb0\n", r"t\.csv:3: this is no utf-8 text.*--encoding"),
     ],
 )
 def test_bad_files_are_named(tmp_path, content, message):
@@ -83,14 +86,22 @@ ODD_CELLS = [
     *("1_0", "0x10", "1d5", "1e", "+.5", "5.", " 1", "1 ", "\t1", "١٢", "\ufeff1"),
     *("1\0", "\x1c1", "\u2028"),
     *('"1.5"', '"1,5"', '""', '""""', '"1""2"', '" 1"', ' "1"', '"a\nb"', '"\r\n"', '"\r"', 'a"b'),
-    *("9007199254740993", "2.2250738585072011e-308", "1.00000000000000011102230246251565404237"),
+    *(
+        "1.500",
+        "1.5",
+        "n/a",
+        "9007199254740993",
+        "2.2250738585072011e-308",
+        "1.00000000000000011102230246251565404237",
+    ),
 ]
 
 
 @pytest.mark.parametrize("library", ["polars", "polars on a wide file", "NumPy"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(("separator", "mark"), [",.", ";,", "|."])
 def test_the_quick_way_reads_what_the_csv_module_does(
-    tmp_path, monkeypatch, small_blocks, ending, library
+    tmp_path, monkeypatch, small_blocks, ending, library, separator, mark
 ):
     if library == "NumPy":
         monkeypatch.setitem(sys.modules, "polars", None)
@@ -98,15 +109,19 @@ def test_the_quick_way_reads_what_the_csv_module_does(
         monkeypatch.setattr(plain, "_WIDE", 0)
     random = np.random.default_rng(0)
     numbers = random.normal(size=200) * 10.0 ** random.integers(-30, 30, 200)
-    cells = np.array([*ODD_CELLS * 4, *map(str, numbers)], object)
-    text = ending.join(["a,b,c", *map(",".join, random.choice(cells, (400, 3)))])
+    cells = np.array([*ODD_CELLS * 4, *(str(x).replace(".", mark) for x in numbers)], object)
+    text = ending.join(map(separator.join, ["abc", "123", *random.choice(cells, (400, 3))]))
     (path := tmp_path / "t.csv").write_bytes(text.encode())
-    _, *rows = csv.reader(io.StringIO(text, newline=""), strict=True, skipinitialspace=True)
+    lines = io.StringIO(text, newline="")
+    _, *rows = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+    rows = [row for row in rows if any(row)]
+    files = Files(path, Form(exact="abc", decimal=mark))
     expected = dict(zip("abc", map(list, zip(*rows, strict=True)), strict=True))
-    assert {name: column.tolist() for name, column in read_table(path).items()} == expected
-    table = gather(read_chunks(path, numbers=["c", "a"], text=["b"]))
+    assert {name: column.tolist() for name, column in read_table(files).items()} == expected
+    table = gather(read_chunks(files, numbers=["c", "a"], text=["b"]))
     for name in "ac":
-        np.testing.assert_array_equal(table[name], list(map(read_number, expected[name])))
+        plainly = map(Numerals(mark, is_stated=True).plain, expected[name])
+        np.testing.assert_array_equal(table[name], list(map(read_number, plainly)))
 
 
 @pytest.mark.parametrize(

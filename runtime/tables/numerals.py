@@ -17,7 +17,8 @@ _GROUPED = re.compile(
     r"(?:(?!(?P=gap))(?P<mark>[.,])[0-9]+)?"
 )
 _DOUBTFUL = re.compile(rf"{_SIGN}[1-9][0-9]{{0,2}}[.,][0-9]{{3}}")
-_NOT_PLAIN = re.compile("[,'’\xa0\u202f\u2009−]")
+_NOT_PLAIN = re.compile("[,'’\xa0\u202f\u2009−．－]")
+_FULL_WIDTH = str.maketrans("０１２３４５６７８９．－", "0123456789.-")
 # The point becomes a letter that no number has, so that its cell gets a second look.
 _FROM_COMMAS = ",.", ".!"
 
@@ -76,7 +77,8 @@ class Numerals(NamedTuple):
         text, other = cell.strip(), "." if self.mark == "," else ","
         if text in MISSING:
             return ""
-        if _BARE.fullmatch(text) and (other in text or _NOT_PLAIN.search(text)):
+        text = text if text.isascii() else text.translate(_FULL_WIDTH)
+        if _BARE.fullmatch(text) and (other in text or _NOT_PLAIN.search(cell)):
             if other not in text or not _DOUBTFUL.fullmatch(text):
                 return text.replace(",", ".").replace("−", "-")
             if not self.is_stated:

@@ -81,4 +81,4 @@ class Speller:
 
 def _key(word: str) -> str:
     match = _WHOLE_NUMBER.fullmatch(word)
-    return match[1] if match else folded(word)
+    return match[1] if match else folded(word).removesuffix(".")

@@ -1,6 +1,5 @@
 """Excel and OpenDocument workbooks. A sheet is read as the CSV file that it would be saved as."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
 from itertools import islice
@@ -30,34 +29,41 @@ def read(file: IO[bytes], files: Files) -> tuple[Layout, Lines]:
 
 
 def _read(book: Any, files: Files) -> tuple[Layout, Lines]:
-    form, wanted = replace(files.form, separator=","), files.expected.columns
     sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
     shown = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
 
     @cache
-    def opened(name: str) -> tuple[list[str], Iterator[str]]:
-        lines = _lines(book.get_sheet_by_name(name, load_merged_cells=False))
-        return list(islice(lines, _TOP_ROWS + (form.data_line or form.header_line or 0))), lines
+    def opened(name: str) -> tuple[Layout, int, Lines]:
+        return _read_sheet(book.get_sheet_by_name(name, load_merged_cells=False), files)
 
     def merit(name: str) -> int | None:
-        if name not in shown or not opened(name)[0]:
-            return None
-        return find_layout(opened(name)[0], form, wanted)[1]
+        return opened(name)[1] if name in shown and opened(name)[0].names else None
 
-    top, lines = opened(choose_sheet("sheet", [s.name for s in sheets], form.sheet, merit))
-    layout, rest = find_layout(top, form, wanted)[0], Lines(lines)
-    rest.unread("".join(top[layout.lines :]))
-    # Whatever mark the numbers that were typed as text have, the others are written with a point.
-    return layout._replace(numerals=Numerals(is_stated=form.decimal == "."), wants_mark=True), rest
+    name = choose_sheet("sheet", [sheet.name for sheet in sheets], files.form.sheet, merit)
+    layout, _, lines = opened(name)
+    return layout, lines
 
 
-def _lines(sheet: Any) -> Iterator[str]:
+def _read_sheet(sheet: Any, files: Files) -> tuple[Layout, int, Lines]:
+    """Also gives how many of the columns that are needed it has."""
     # An error such as #DIV/0! is a broken reading, and must not pass for a missing one.
-    for row in sheet.iter_rows(preserve_errors=True) if sheet.height else ():
-        yield as_line(map(_text, row))
+    rows, form = sheet.iter_rows(preserve_errors=True) if sheet.height else iter(()), files.form
+    first = list(islice(rows, _TOP_ROWS + (form.data_line or form.header_line or 0)))
+    # Numbers that were typed as text have a decimal mark, and the others are given the same.
+    typed = (cell for row in first for cell in row if isinstance(cell, str))
+    numerals = Numerals(form.decimal, is_stated=True) if form.decimal else Numerals.of(typed, ",")
+    separator = "," if numerals.mark == "." else ";"
+
+    def line(row: list[Any]) -> str:
+        return as_line([_text(cell, numerals.mark) for cell in row], separator)
+
+    top, rest = list(map(line, first)), Lines(map(line, rows))
+    layout, merit = find_layout(top, replace(form, separator=separator), files.expected.columns)
+    rest.unread("".join(top[layout.lines :]))
+    return layout._replace(numerals=numerals, wants_mark=True), merit, rest
 
 
-def _text(cell: Any) -> str:
-    if isinstance(cell, calamine.CellError):
-        return cell.value
-    return cell if isinstance(cell, str) else label_text(cell)
+def _text(cell: Any, mark: str) -> str:
+    if isinstance(cell, float):
+        return label_text(cell).replace(".", mark)
+    return cell.value if isinstance(cell, calamine.CellError) else str(cell)

@@ -83,6 +83,8 @@ FORMS = {
     "joined logs": CLEAN.replace("P-3", f"{HEADER}\nP-3"),
     "a total": CLEAN + "Total,-2.25,1512.5,\n",
     **{word: CLEAN.replace(",,", f",{word},") for word in ("?", "NA", " n/a ", "N/A")},
+    "full-width digits": CLEAN.replace("-3.5", "－３．５"),
+    "a full stop": CLEAN.replace("12,dicht", "12,dicht."),
     "case and spaces": CLEAN.replace("12,dicht", "12, DICHT\xa0"),
 }
 
@@ -260,6 +262,13 @@ def test_workbooks(tmp_path):
     rows[2][1] = "#DIV/0!"
     broken = read_data(workbook(tmp_path / "broken.xlsx", Data=rows), RULES)
     assert Model(RULES).predict(broken).tolist() == ["good", "undecided", "bad"]
+
+
+def test_numbers_typed_into_a_sheet_as_text(tmp_path):
+    path = workbook(tmp_path / "t.xlsx", Data=[["a"], ["1.234,5"], [1.125], ["1.500"]])
+    with pytest.raises(DataError, match="--decimal"):
+        read_data(path)
+    assert as_lists(read_data(path, decimal=",")) == {"a": [1234.5, 1.125, 1500]}
 
 
 def test_parquet(tmp_path):

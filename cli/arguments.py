@@ -3,7 +3,7 @@
 import csv
 import math
 import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -39,6 +39,14 @@ class _Parser(ArgumentParser):
         self.exit(BAD_INPUT, f"{self.prog}: {message} (see '{self.prog} --help')\n")
 
 
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version  # It takes longer to load than all of --help.
+
+        print(f"rulestand {version('rulestand')}")
+        parser.exit()
+
+
 def parse_arguments(argv: Sequence[str] | None) -> Namespace:
     parser = make_parser()
     arguments, others = parser.parse_known_args(argv)
@@ -60,10 +68,13 @@ def make_parser() -> ArgumentParser:
         description="Readable rules from measurements, compiled to verified C, Python and ONNX.",
         epilog="Exit status: 0 for success, 1 for a failed check, 2 for bad input.",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, summary: str) -> ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        return commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
 
     build = command("build", "train, compile, verify and report in one go")
     _training(build, "DIR", "the folder for the rule file, the artifacts and the review sheet")

@@ -5,7 +5,10 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+from pathlib import Path
 
+import lark
+import numpy
 import pytest
 from support import DATA, ROOT, needs, needs_data
 
@@ -24,10 +27,10 @@ def call(*command, **options):
 
 
 @pytest.fixture(scope="module", params=["wheel", pytest.param("git", marks=needs("git"))])
-def build(request, tmp_path_factory):
-    """Runs `rulestand build` from a fresh install, which borrows only our dependencies."""
+def site(request, tmp_path_factory):
+    """A fresh install without dependencies."""
     folder = tmp_path_factory.mktemp(request.param)
-    source, site, work = folder / "source", folder / "site", folder / "work"
+    source, site = folder / "source", folder / "site"
     shutil.copytree(
         ROOT,
         source,
@@ -43,7 +46,13 @@ def build(request, tmp_path_factory):
         origin = f"git+{source.as_uri()}"
     pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--no-build-isolation"]
     call(*pip, "--target", site, origin)
-    work.mkdir()
+    return site
+
+
+@pytest.fixture(scope="module")
+def build(site, tmp_path_factory):
+    """Runs `rulestand build` from that install, which borrows our dependencies."""
+    work = tmp_path_factory.mktemp("work")
     for name in ("trainer", "runtime", "codegen", "cli"):
         (work / f"{name}.py").write_text("raise SystemExit('the wrong module was imported')")
     # -S leaves out the editable install's import hook, so only the fresh copy can be found.
@@ -59,6 +68,21 @@ def build(request, tmp_path_factory):
 
 def test_the_example(build):
     assert "All artifacts agree" in build(ROOT / "examples/red_wine.csv", "grade")
+
+
+def test_a_stand_with_only_numpy_and_lark(site, tmp_path):
+    for package in map(Path, (numpy.__path__[0], lark.__path__[0])):
+        for folder in package.parent.glob(f"{package.name}*"):
+            (tmp_path / folder.name).symlink_to(folder)
+    table = (ROOT / "examples/pump_simulated.csv").read_text().replace(",", ";").replace(".", ",")
+    (tmp_path / "parts.csv").write_text(table, "utf-16")
+    environment = os.environ | {"PYTHONPATH": f"{site}{os.pathsep}{tmp_path}"}
+    program = [sys.executable, "-S", site / "bin/rulestand"]
+    out = call(
+        *program, "run", ROOT / "examples/pump.rules", tmp_path / "parts.csv", env=environment
+    )
+    assert out.splitlines()[1:3] == ["good,,", "rework,tight_seal,"]
+    assert call(*program, "--version", env=environment).startswith("rulestand 0.")
 
 
 @needs_data

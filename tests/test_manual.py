@@ -4,6 +4,7 @@ import re
 import shlex
 import shutil
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -31,14 +32,12 @@ def test_page(page, tmp_path, monkeypatch, capsys):
             assert parse(block).inputs
         elif kind == "python":
             exec(block, {})
-        elif kind == "csv":
-            assert capsys.readouterr().out.endswith(block)
+        elif kind in ("csv", "output"):
+            assert capsys.readouterr().out == block
         elif kind == "sh":
-            for program, *arguments in (shlex.split(line, True) for line in block.splitlines()):
-                if program == "rulestand":
-                    assert main(arguments) == 0, arguments
-                elif program == "cc":
-                    subprocess.run([program, *arguments], check=True)
+            for line in block.splitlines():
+                capsys.readouterr()
+                run_line(line)
         elif kind == "toml":
             Path("board.toml").write_text(block)
             assert (
@@ -48,6 +47,20 @@ def test_page(page, tmp_path, monkeypatch, capsys):
             run_monitor(block, tmp_path / "out/leak")
         elif kind == "c":
             run_firmware(block, tmp_path / "out/pump")
+
+
+def run_line(line):
+    program, *arguments = shlex.split(line, comments=True)
+    if program == "rulestand":
+        assert main(arguments) == ("# status 1" in line), line
+    elif program == "cp":
+        shutil.copy(*arguments)
+    elif program != "pip":  # test_install.py does that.
+        subprocess.run([sys.executable if program == "python" else program, *arguments], check=True)
+    if edit := re.search(r"edit a limit in (\S+)", line):
+        path, limit = Path(edit[1]), r"(\nrule .*? [<>]=? )([0-9.]+)"
+        text = re.sub(limit, lambda m: f"{m[1]}{float(m[2]) * 1.1:.4g}", path.read_text(), count=1)
+        path.write_text(text)
 
 
 def run_firmware(code, folder):

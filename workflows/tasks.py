@@ -10,9 +10,10 @@ import numpy as np
 from ..rulelang import RuleSet, RulestandError
 from ..rulelang.errors import listing
 from ..runtime import DataError
+from ..runtime.cells import read_number
 from ..runtime.columns import naming, read_numbers
 from ..runtime.tables import Files, Table, read_measurements, require_columns
-from ..runtime.tables.spellings import spelt_labels
+from ..runtime.tables.spellings import spelt_as, spelt_labels
 from ..trainer.arrays import Lines, find_lines, gather_arrays
 from ..trainer.features import Feature, read_as_categories, read_features
 from ..trainer.groups import read_groups
@@ -240,10 +241,19 @@ def read_columns(task: Task, table: Table, old: RuleSet | None) -> tuple[list[Fe
         raise DataError("there is no column of measurements to learn from")
     # Without a label column every row counts as good, which would pass the bad ones in it.
     for feature in features if task.label is None else ():
-        if task.good in feature.categories and len(feature.categories) > 1:
+        if task.good and feature.column not in task.use and _holds_labels(feature, task.good):
             message = f"the column {feature.column!r} holds {task.good!r} and other labels"
             raise DataError(f"{message}; name it with --label, or leave it out with --ignore")
     return features, notes
+
+
+def _holds_labels(feature: Feature, good: str) -> bool:
+    if words := feature.categories:
+        return len(words) > 1 and spelt_as(good, words) in words
+    if feature.is_window or read_number(good) not in feature.values:
+        return False
+    numbers = np.unique(feature.values[np.isfinite(feature.values)])
+    return len(numbers) > 1 and not (numbers % 1).any() and not is_measured(numbers)
 
 
 def read_labels(

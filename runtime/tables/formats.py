@@ -65,7 +65,8 @@ def _opened(path: Path, files: Files, stack: ExitStack) -> Opened:
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise DataError(f"{path}: the compressed file is damaged ({error})") from None
     except ModuleNotFoundError as error:
-        raise DataError(f"{path}: to read this, install the package {error.name}") from None
+        package = str(error.name).replace("_", "-")
+        raise DataError(f"{path}: to read this, install the package {package}") from None
     tell = partial(files.found.encodings.__setitem__, path)
     lines, top = Lines(decoded(file, files.form.encoding, tell)), []
     try:

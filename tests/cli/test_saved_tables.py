@@ -112,3 +112,9 @@ def test_a_column_in_another_unit_judges_nothing(rulestand):
     Path("t.csv").write_text(table)
     status, out, err = rulestand(f"run {ROOT / 'examples/pump.rules'} t.csv")
     assert (status, out) == (2, "") and "is in lbf ft, but the rules take N m" in err
+
+
+def test_a_column_of_numbered_grades_is_not_taken_for_a_reading(rulestand):
+    Path("t.csv").write_text("x;quality\n" + "".join(f"{n},5;{5 + n % 3}\n" for n in range(40)))
+    status, _, err = rulestand("train t.csv --good 7 -o m.rules")
+    assert status == 2 and "'quality' holds '7' and other labels; name it with --label" in err

@@ -12,6 +12,7 @@ from typing import Self, TypeAlias
 from ...rulelang import RuleSet
 from ..columns import DataError
 from .form import Expected, Form
+from .layout import Layout
 from .spellings import Vocabulary
 
 FilePath: TypeAlias = str | os.PathLike[str]
@@ -27,6 +28,8 @@ class Found:
         """Those that had to be guessed."""
         self.hint = ""
         """That of the first file's header."""
+        self.sheet: tuple[Layout, list[str]] | None = None
+        """A lone workbook's rows as lines of text."""
         self.vocabularies = defaultdict[str, Vocabulary](Vocabulary)
 
 

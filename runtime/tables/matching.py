@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 
 from ...rulelang.errors import listing
 from ...rulelang.model import Input
@@ -16,6 +17,7 @@ def name_key(name: str) -> str:
     return folded(name).replace(" ", "")
 
 
+@lru_cache(1 << 16)
 def stem_key(name: str) -> str:
     return name_key(split_unit(name)[0])
 

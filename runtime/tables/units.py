@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 _BRACKETED = re.compile(r"(.*\S)\s*[\[(]([^\[\]()]+)[\])]", re.DOTALL)
 _NO_UNIT = ("", "-", "--", "–", "—", "/", "#", "none")
@@ -86,6 +87,7 @@ def _compact(unit: str) -> str:
     return re.sub("[μΜ]", "u", re.sub(r"[\s·⋅*.^_]|-(?!\d)", "", unit))
 
 
+@lru_cache(1024)
 def _symbol(unit: str) -> str | None:
     if whole := _simple_symbol(unit := _compact(unit)):
         return whole

@@ -1,8 +1,9 @@
 """Excel and OpenDocument workbooks. A sheet is read as the CSV file that it would be saved as."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache
-from itertools import islice
+from itertools import chain, islice
 from typing import IO, Any
 
 import python_calamine as calamine
@@ -21,19 +22,22 @@ _TOP_ROWS = 1000
 
 def read(file: IO[bytes], files: Files) -> tuple[Layout, Lines]:
     try:
-        return _read(calamine.CalamineWorkbook.from_filelike(file), files)
+        layout, pieces = files.found.sheet or _read(calamine.load_workbook(file), files)
+        # Unpacking takes longer than most jobs, and some of them read the table several times.
+        files.found.sheet = (layout, pieces) if len(files) == 1 else None
+        return layout, Lines(iter(pieces))
     except calamine.PasswordError:
         raise DataError("the workbook has a password; save a copy without it") from None
     except calamine.CalamineError as error:
         raise DataError(f"this is no workbook, or a damaged one ({error})") from None
 
 
-def _read(book: Any, files: Files) -> tuple[Layout, Lines]:
+def _read(book: Any, files: Files) -> tuple[Layout, list[str]]:
     sheets = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
     shown = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
 
     @cache
-    def opened(name: str) -> tuple[Layout, int, Lines]:
+    def opened(name: str) -> tuple[Layout, int, Iterator[str]]:
         return _read_sheet(book.get_sheet_by_name(name, load_merged_cells=False), files)
 
     def merit(name: str) -> int | None:
@@ -41,10 +45,10 @@ def _read(book: Any, files: Files) -> tuple[Layout, Lines]:
 
     name = choose_sheet("sheet", [sheet.name for sheet in sheets], files.form.sheet, merit)
     layout, _, lines = opened(name)
-    return layout, lines
+    return layout, list(lines)
 
 
-def _read_sheet(sheet: Any, files: Files) -> tuple[Layout, int, Lines]:
+def _read_sheet(sheet: Any, files: Files) -> tuple[Layout, int, Iterator[str]]:
     """Also gives how many of the columns that are needed it has."""
     # An error such as #DIV/0! is a broken reading, and must not pass for a missing one.
     rows, form = sheet.iter_rows(preserve_errors=True) if sheet.height else iter(()), files.form
@@ -57,9 +61,9 @@ def _read_sheet(sheet: Any, files: Files) -> tuple[Layout, int, Lines]:
     def line(row: list[Any]) -> str:
         return as_line([_text(cell, numerals.mark) for cell in row], separator)
 
-    top, rest = list(map(line, first)), Lines(map(line, rows))
+    top = list(map(line, first))
     layout, merit = find_layout(top, replace(form, separator=separator), files.expected.columns)
-    rest.unread("".join(top[layout.lines :]))
+    rest = chain(top[layout.lines :], map(line, rows))
     return layout._replace(numerals=numerals, wants_mark=True), merit, rest
 
 

@@ -14,6 +14,7 @@ from ..runtime.blocks import array_columns
 from ..runtime.explaining import Explanation
 from ..runtime.history import run_ages
 from ..runtime.tables import Block, Files, Form, read_blocks
+from ..runtime.words import Words
 from .judging import require_inputs
 from .phrases import counted
 
@@ -127,8 +128,10 @@ def _find_row(rules: RuleSet, data: Files, number: int | None, where: str | None
             hits = [at for at in [(number or 1) - 1 - count] if 0 <= at < block.rows]
         else:
             column, value = _split(where, block.header.places)
-            cells = block.read(text=[column])[column]
-            is_hit = np.array([cell.strip() == value for cell in cells.spellings], bool)
+            block.header.require([column])
+            cells, values = block.copied(column), [value]
+            values += block.header.copied(block.header.place(column), Words.of(values))
+            is_hit = np.array([cell.strip() in values for cell in cells.spellings], bool)
             hits = np.flatnonzero(is_hit[cells.codes]).tolist()
         if row is None:
             earlier.read(block, hits[0] + 1 if hits else block.rows)

@@ -65,14 +65,18 @@ def input_chunks(
             require_inputs(rules, block.header)
             arrays = _elements_read(rules, block.header.places, outlined)
             numbers += [name for elements in arrays.values() for name in elements.values()]
-        chunk = block.read(numbers, [*words, *text])
+        # An input is read as such, whatever else its column is wanted for.
+        block.header.require(text)
+        taken = set(map(block.header.place, [*numbers, *words])) if text else ()
+        twice = [name for name in text if block.header.place(name) in taken]
+        chunk = block.read(numbers, [*words, *(name for name in text if name not in twice)])
         table = {name: chunk[name] for name in singles}
         for (prefix, length), elements in arrays.items():
             lines = np.full((length, block.rows), np.nan)
             for index, name in elements.items():
                 lines[index] = read_numbers(chunk[name])
             table[prefix] = lines.T
-        yield chunk, table
+        yield chunk | {name: block.copied(name) for name in twice}, table
 
 
 def outline(array: Input) -> range:

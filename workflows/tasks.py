@@ -194,9 +194,8 @@ def _with_unit(feature: Feature, data: Files, columns: Sequence[str]) -> Feature
 
 
 def reading_notes(task: Task, columns: Sequence[str]) -> list[str]:
-    found, notes = task.data.found, []
-    if guessed := sorted(set(found.encodings.values())):
-        notes.append(f"The text was read as {' and '.join(guessed)}; see --encoding.")
+    found = task.data.found
+    notes = [f"In the table, {found.hint}."] if found.hint else []
     for column in filter(None, [task.label, *columns]):
         if respelt := found.vocabularies[column].respelt:
             change = f"{listing(respelt, 4)} as {listing(dict.fromkeys(respelt.values()), 4)}"

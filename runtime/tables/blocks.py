@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..cells import label_text
-from ..columns import naming
+from ..columns import DataError, naming, read_numbers
 from ..words import Words
 from .header import Header
 from .writing import as_line
@@ -36,6 +36,10 @@ class Block(ABC):
     def text(self, name: str, rows: np.ndarray | slice = slice(None)) -> list[str]:
         place = self.header.place(name)
         return self.header.respelt(place, Words.of(self._cells(rows, place))).tolist()
+
+    def copied(self, name: str) -> Words:
+        place = self.header.place(name)
+        return self.header.copied(place, Words.of(self._cells(slice(None), place)))
 
     def numbers(self, name: str, rows: slice) -> np.ndarray:
         place = self.header.place(name)
@@ -76,8 +80,23 @@ class Block(ABC):
 
     def _look_again(self, readings: np.ndarray, place: int, start: int = 0) -> None:
         rows = self._doubtful(np.flatnonzero(~np.isfinite(readings)) + start, place)
+        words = Words.of(self._cells(rows, place))
+        for code in np.flatnonzero(list(map(self.header.is_name, words.spellings))):
+            self._refuse_header(rows[words.codes == code])
         with naming(self.header.column(place)):
-            readings[rows - start] = self.header.layout.numerals.read(self._cells(rows, place))
+            plain = self.header.layout.numerals.all_plain(words.spellings)
+        readings[rows - start] = read_numbers(plain)[words.codes]
+
+    def _refuse_header(self, rows: np.ndarray) -> None:
+        """Below it, the columns may be in another order or unit."""
+        header = self.header
+        names = sum(
+            np.array(list(map(header.is_name, self._cells(rows, place))), int)
+            for place in header.places.values()
+        )
+        if np.any(2 * names > len(header.places)):
+            message = f"{header.path}: the header comes again below, but not with the same names"
+            raise DataError(f"{message} and units; give each log as a file of its own")
 
     def _doubtful(self, rows: np.ndarray, place: int) -> np.ndarray:
         """Those of the rows without a finite reading that may not simply be empty."""
@@ -124,7 +143,10 @@ class TypedBlock(Block):
         if not isinstance(column, np.ndarray):
             return _some(column, rows)
         values, codes = np.unique(column[rows], return_inverse=True)
-        return Words(["" if x != x else label_text(x) for x in values], codes).tolist()
+        mark = self.header.layout.numerals.mark
+        return Words(
+            ["" if x != x else label_text(x).replace(".", mark) for x in values], codes
+        ).tolist()
 
     def _lines(self) -> tuple[bytes, np.ndarray]:
         return self._rewritten()

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from ...rulelang.model import Input
 from ..columns import DataError
+from .numerals import Numerals
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,10 @@ class Form:
             raise DataError("--header-line counts from 1, and 0 says that there is no header")
         if self.data_line is not None and self.data_line <= (self.header_line or 0):
             raise DataError("--data-line counts from 1, and lies below the header")
+
+    @property
+    def numerals(self) -> Numerals | None:
+        return Numerals(self.decimal, is_stated=True) if self.decimal else None
 
 
 @dataclass(frozen=True)

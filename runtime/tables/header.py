@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable
+from functools import cached_property
 from pathlib import Path
 
 from ...rulelang.errors import closest, listing
@@ -10,7 +11,7 @@ from ..windows import numbered_families
 from ..words import Words
 from .files import Files
 from .layout import Layout
-from .matching import check_units, loosely, renamings
+from .matching import check_units, loosely, name_key, renamings
 from .numerals import Numerals
 from .spellings import Speller
 from .units import are_alike
@@ -35,9 +36,9 @@ class Header:
         # No rule can name a column without a heading, such as a data frame's row numbers.
         self.places = {name: own[name] for name in self.first.names if name}
         self.require([*files.form.units, *files.form.exact])
-        self._exact = set(map(self.place, files.form.exact))
+        numeric = {self.places.get(i.column) for i in files.expected.inputs if not i.categories}
+        self._exact = set(map(self.place, files.form.exact)) - numeric
         self._copied = {self.places.get(name) for name in files.expected.exact}
-        self._copied -= {self.places.get(item.column) for item in files.expected.inputs}
 
     def _name_columns(self) -> None:
         written, form, expected = self.layout.names, self._files.form, self._files.expected
@@ -50,7 +51,8 @@ class Header:
         own = dict(zip(self.names, written, strict=True))
         check_units(expected.inputs, own, self.units, given)
         for name, unit in self.units.items():
-            if not are_alike(unit, earlier := self._files.found.units.setdefault(name, unit)):
+            earlier = self._files.found.units.setdefault(name, unit)
+            if unit != earlier and not are_alike(unit, earlier):
                 clash = f"the column {name!r} is in {unit}, but in {earlier} in an earlier file"
                 raise DataError(f"{clash}; if those are the same, add --unit '{name}={earlier}'")
 
@@ -59,6 +61,16 @@ class Header:
             return name
         written = dict(zip(self.layout.names, self.names, strict=True))
         return written.get(name) or loosely(name, names) or name
+
+    def is_input(self, place: int) -> bool:
+        return place < self.width and self.names[place] in self._files.expected.readings
+
+    def is_name(self, cell: str) -> bool:
+        return name_key(cell) in self._keys
+
+    @cached_property
+    def _keys(self) -> set[str]:
+        return {name_key(name) for name in self.layout.names if name}
 
     def has(self, name: str) -> bool:
         return self._own(name, self.places) in self.places
@@ -74,7 +86,7 @@ class Header:
     @property
     def hint(self) -> str:
         encoding = self._files.found.encodings.get(self.path)
-        guess = encoding and f"it was read as {encoding} (see --encoding)"
+        guess = encoding and f"the text was read as {encoding} (see --encoding)"
         return "; ".join(filter(None, [self.layout.hint, guess]))
 
     @property
@@ -89,18 +101,21 @@ class Header:
     def respelt(self, place: int, words: Words) -> Words:
         """As a clean file would have them."""
         name, numerals = self.names[place], self.layout.numerals
-        if place in self._exact:
-            return words
-        if place in self._copied:
-            if numerals.mark == ".":
-                return words
-            cells = [c if "," not in c else numerals.spelt(c, Numerals()) for c in words.spellings]
-            return Words(cells, words.codes)
+        if place in self._exact or (place in self._copied and not self.is_input(place)):
+            return self.copied(place, words)
         if place not in self._spellers:
             listed = self._files.expected.words.get(name, ())
             self._spellers[place] = Speller(listed, numerals, self._files.found.vocabularies[name])
         with naming(self.column(place)):
             return self._spellers[place].respelt(words)
+
+    def copied(self, place: int, words: Words) -> Words:
+        """As they were written, but for a decimal comma."""
+        numerals = self.layout.numerals
+        if numerals.mark == "." or place in self._exact:
+            return words
+        cells = [numerals.spelt(c, Numerals()) if "," in c else c for c in words.spellings]
+        return Words(cells, words.codes)
 
     def column(self, place: int) -> str:
         """For a message."""

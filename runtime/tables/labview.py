@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 
 from ..columns import DataError
 from .form import Form
@@ -14,6 +15,7 @@ from .writing import as_line
 SIGNATURE = "LabVIEW Measurement"
 _NAMES, _UNITS = "X_Value", "Y_Unit_Label"
 _SPECIAL_START, _SPECIAL_END = "***Start_Special***", "***End_Special***"
+_HEADER_STARTS = ("Channels", "Notes", _NAMES, _SPECIAL_START)
 _PIECE_LETTERS = 1 << 18
 
 
@@ -29,11 +31,9 @@ def read_lvm(top: list[str], lines: Lines, form: Form) -> tuple[Layout, Lines]:
     if facts.get("X_Columns", [""])[:1] == ["No"]:
         names[0] = ""
     units = [None, *map(unit_in_cell, facts.get(_UNITS, []))]
-    mark = form.decimal or "".join(facts.get("Decimal_Separator", [])[:1])
-    numerals = Numerals(mark, bool(form.decimal))
-    if mark not in (".", ","):
-        cells = [cell for row in rows[start:] for cell in row] + facts.get("Delta_X", [])
-        numerals = Numerals.of(cells, separator)
+    stated = [Numerals(mark) for mark in facts.get("Decimal_Separator", []) if mark in (".", ",")]
+    cells = chain(facts.get("Delta_X", []), *rows[start:])
+    numerals = form.numerals or (stated[0] if stated else Numerals.of(cells, separator))
     heading = [names, [unit or "" for unit in (units + [None] * len(names))[: len(names)]]]
     own = [as_line(row, separator) for row in heading if any(row)]
     lines.unread("".join(top[start:]))
@@ -58,12 +58,16 @@ def _distinct(names: list[str]) -> list[str]:
 def _rows_only(lines: Lines, separator: str, first: dict[str, list[str]]) -> Iterator[str]:
     """Other lines become blank, so that the count holds. A row may lack its last, empty cells."""
     separators, in_header, in_special = len(first[_NAMES]) - 1, False, False
+    follows_blank = False
     while text := lines.read(_PIECE_LETTERS):
         rows = []
         for line in text.removesuffix("\n").split("\n"):
             line = line.rstrip("\r")
             tag = line.partition(separator)[0]
             is_row = not tag or tag[0].isdigit() or is_numeral(tag) or tag in ("NaN", "Inf", "-Inf")
+            # Elsewhere, a word in the first column is a broken reading.
+            is_row |= not (in_header or follows_blank or tag in _HEADER_STARTS)
+            follows_blank = not line.strip(separator)
             if in_special or not is_row:
                 in_special = tag == _SPECIAL_START or (in_special and tag != _SPECIAL_END)
                 if not in_special and tag != _SPECIAL_END:

@@ -3,23 +3,22 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ..columns import DataError
 from .form import Form
 from .matching import stem_key
 from .numerals import MISSING, Numerals, is_numeral
-from .units import is_known, unit_in_cell
+from .units import is_surely_a_unit, unit_in_cell
 
 # In order of preference: a comma also stands in names and numbers where it separates nothing.
 _SEPARATORS = "\t;|,"
-_BODY_CELLS, _FEWEST_BODY_ROWS, _MOST_BODY_ROWS = 10_000, 4, 200
+_BODY_CELLS, _FEWEST_BODY_ROWS, _MOST_BODY_ROWS = 10_000, 4, 50
 _STATED_SEPARATOR = re.compile(r'"?sep=([,;\t|])"?[,;\t|]*', re.IGNORECASE)
-# Instruments also write these for a reading that is too high, too low, or has failed.
-_FLAGS = ("H", "L", "F", "T", "h", "l")
+_USUAL_TOP_LINES = 24
 
 
 class Layout(NamedTuple):
@@ -53,10 +52,19 @@ def find_layout(lines: list[str], form: Form, wanted: Collection[str]) -> tuple[
     keys, separators = set(map(stem_key, wanted)), form.separator
     if lines and (stated := _STATED_SEPARATOR.fullmatch(lines[0].rstrip("\r\n"))):
         lines, separators = ["\n", *lines[1:]], separators or stated[1]
-    text = "".join(lines)
-    separators = separators or [s for s in _SEPARATORS if s in text or s == ";"]
-    top = max((_Top(lines, s, form, keys) for s in separators), key=_Top.merit)
-    return top.layout(), top.matches(top.names)
+    for some in (lines[:_USUAL_TOP_LINES], lines):
+        text = "".join(some)
+        # Where there is only one column, no comma may be taken for a separator.
+        tried = separators or [s for s in _SEPARATORS if s in text or s == ";"]
+        top = max((_Top(some, s, form, keys) for s in tried), key=_Top.merit)
+        if len(some) == len(lines) or top.is_beyond_doubt():
+            break
+    layout = top.layout()
+    if form.data_line and form.data_line > len(lines) + 1:
+        raise DataError(f"--data-line {form.data_line} lies below the last line, {len(lines)}")
+    cells = chain.from_iterable(row.cells for row in _rows(lines[layout.lines :], layout.separator))
+    numerals = form.numerals or Numerals.of(cells, layout.separator)
+    return layout._replace(numerals=numerals), top.matches(top.names)
 
 
 class _Top:
@@ -80,6 +88,12 @@ class _Top:
         )
         return self.matches(self.names), is_headed, len(self._numeric), is_split
 
+    def is_beyond_doubt(self) -> bool:
+        """Then reading more lines would only cost time, which counts with thousands of files."""
+        is_first = self._header is not None and self._header is self._rows[0]
+        has_all = self._keys and self.matches(self.names) == len(self._keys)
+        return bool(is_first and has_all and self._numeric and not self._form.data_line)
+
     def matches(self, names: list[str]) -> int:
         return len(self._keys.intersection(map(stem_key, names))) if self._keys else 0
 
@@ -93,26 +107,22 @@ class _Top:
         if header:
             above += self._units_row(header)
             # Separators at the end of the header alone, or of the rows alone, make no column.
-            if width > 1 and not any(names[width:]) and max(self._used, default=0) < len(names):
+            is_alone = all(
+                len(row.cells) != len(names) for row in self._rows if row.start > above[-1].start
+            )
+            is_spare = not any(names[width:]) and max(self._used, default=0) < len(names)
+            if width > 1 and is_alone and is_spare:
                 names = (names + [""] * width)[:width]
-            if header is not self._rows[0]:
+            if header is not self._rows[0] or self._has_readings(header):
                 hint = f"line {header.start + 1} was taken for the header (see --header-line)"
         elif self._form.header_line is None:
             hint = "the file seems to have no header (see --header-line)"
         lines = self._lines_above(above)
-        if self._form.decimal:
-            numerals = Numerals(self._form.decimal, is_stated=True)
-        else:
-            body = (row.cells for row in self._body if row.start >= lines)
-            cells = (row[at] for row in body for at in self._numeric)
-            numerals = Numerals.of(cells, self._separator)
         units = [unit_in_cell(cell) for row in above[1:] for cell in row.cells]
         heading = ["".join(self._lines[row.start : row.stop]) for row in above]
-        separator = self._separator if len(names) > 1 or numerals.mark == "," else self._lone()
-        return Layout(names, units, separator, numerals, heading, lines, hint)
-
-    def _lone(self) -> str:
-        return self._separator if self._form.separator or "," in "".join(self._lines) else ","
+        has_commas = self._form.separator or any("," in line for line in self._lines)
+        separator = self._separator if len(names) > 1 or has_commas else ","
+        return Layout(names, units, separator, heading=heading, lines=lines, hint=hint)
 
     def _lines_above(self, above: list[_Row]) -> int:
         if self._form.data_line:
@@ -149,6 +159,9 @@ class _Top:
                 above += [row] if is_named and not any(map(self._is_half_full, above)) else []
                 break
             above.append(row)
+        if not any(self.matches(row.cells) for row in above):
+            worded = (row for row in self._rows if not any(map(is_numeral, row.cells)))
+            above += [row for row in worded if self._numeric and self.matches(row.cells)]
         best = max(above, key=self._claim, default=None)
         if best is None or self.matches(numbered_names(len(self._columns))) > self._claim(best)[0]:
             return None
@@ -175,6 +188,10 @@ class _Top:
             if cell and cell not in MISSING
         )
 
+    def _has_readings(self, row: _Row) -> bool:
+        numbers = {at for at, cell in enumerate(row.cells) if is_numeral(cell)}
+        return bool(numbers) and numbers >= self._numeric and not _rises(row)
+
     def _recurs(self, row: _Row, at: int) -> bool:
         """Whether other rows have this text there, or the same with other digits."""
         others = (other.cells[at] for other in self._body if other is not row)
@@ -187,37 +204,46 @@ class _Top:
     def _units_row(self, header: _Row) -> list[_Row]:
         """A part whose sensors all failed has no numbers either, and must not be taken for it."""
         row = next((row for row in self._rows if row.start >= header.stop), None)
-        if row is None or self._form.data_line or self._is_campbell():
-            return [row] if row and row.stop < (self._form.data_line or row.stop + 1) else []
-        cells = dict(enumerate(row.cells[: len(self._columns)]))
+        if row is None or row.stop >= (self._form.data_line or row.stop + 1):
+            return []
+        cells = dict(enumerate(map(unit_in_cell, row.cells[: len(self._columns)])))
+        words = [word for at in self._numeric if (word := cells.get(at)) and word not in MISSING]
+        numbers, units = sum(map(is_numeral, words)), sum(map(is_surely_a_unit, words))
+        if self._form.data_line or self._is_campbell():
+            return [row] if 2 * numbers <= len(words) else []
         text = [at for at in self._used if at not in self._numeric]
-        if (
-            not self._numeric
-            or any(is_numeral(cell) and cell != "1" for cell in row.cells)
-            or any(unit_in_cell(cells.get(at, "")) and self._recurs(row, at) for at in text)
-        ):
+        if any(cells.get(at) and self._recurs(row, at) for at in text):
             return []
-        words = {cells.get(at, "") for at in self._numeric} - MISSING - {""}
-        units = set(filter(None, map(unit_in_cell, words)))
-        if any(word[0] in "[(" for word in words) or any(map(is_known, units.difference(_FLAGS))):
+        written = [cell for at, cell in enumerate(row.cells) if at in self._numeric and cell]
+        if units + sum(cell.startswith("[") for cell in written) > numbers:
             return [row]
-        if "1" in row.cells:
-            return []
-        if len(units) > 1:
-            doubt = f"line {row.start + 1} could hold units, or a part whose readings all failed"
-            advice = f"give --data-line {row.stop + 1} for units, or {row.start + 1} for a part"
-            raise DataError(f"{doubt}; {advice}")
-        is_unnamed = text and not any(unit_in_cell(cells.get(at, "")) for at in text)
-        return [row] if words and not units and is_unnamed else []
+        is_nameless = bool(text) and not any(map(cells.get, text))
+        if not numbers and (len(set(words)) > 1 or (words and is_nameless)):
+            line = row.start + 1
+            doubt = f"line {line} could hold units, names, or a part whose readings all failed"
+            advice = f"--data-line {row.stop + 1} for units, --header-line {line} for names"
+            raise DataError(f"{doubt}; give {advice}, or --data-line {line} for a part")
+        return [row] if is_nameless and not words and set(written) - MISSING else []
+
+
+def _rows(lines: list[str], separator: str) -> Iterator[_Row]:
+    reader, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), 0
+    with suppress(csv.Error):  # With the right separator, the parser will name the place.
+        for row in reader:
+            cells = [cell.strip() for cell in row if cell or separator != " "]
+            yield _Row(cells, start, start := reader.line_num)
 
 
 def _filled_rows(lines: list[str], separator: str) -> list[_Row]:
-    reader, rows, start = csv.reader(lines, delimiter=separator, skipinitialspace=True), [], 0
-    with suppress(csv.Error):  # With the right separator, the parser will name the place.
-        for row in reader:
-            if any(cells := [cell.strip() for cell in row]):
-                rows.append(_Row(cells, start, reader.line_num))
-            start = reader.line_num
+    rows = [row for row in _rows(lines, separator) if any(row.cells)]
+    # A title's stray quote would swallow the table.
+    if rows and (last := rows[-1]).stop > last.start + 1 and lines[last.start].count('"') == 1:
+        mended = [
+            *lines[: last.start],
+            lines[last.start].replace('"', ""),
+            *lines[last.start + 1 :],
+        ]
+        return [row for row in _rows(mended, separator) if any(row.cells)]
     return rows
 
 

@@ -89,8 +89,9 @@ def check_units(
             units = [stated.get(name)] if is_real else []
             if is_known(declared) and not lines and name not in given:
                 units.append(_unit_in_name(written[name]))
+            has_case = name in stated or not (written[name].islower() or written[name].isupper())
             for unit in filter(None, units):
-                if not are_alike(unit, declared):
+                if not are_alike(unit, declared, has_case):
                     clash = f"the column {written[name]!r} is in {unit}, but the rules"
                     advice = f"if those are the same, add --unit '{name}={declared}'"
                     raise DataError(f"{clash} take {declared}, and nothing is converted; {advice}")

@@ -7,7 +7,6 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from ..columns import DataError, read_numbers
-from ..words import Words
 
 MISSING = frozenset({"?", "NA", "na", "N/A", "n/a", "N/a", "NaN", "nan", "NAN"})
 _SIGN, _POWER = "[-+−]?", "(?:[eE][-+]?[0-9]+)?"
@@ -21,6 +20,7 @@ _NOT_PLAIN = re.compile("[,'’\xa0\u202f\u2009−．－]")
 _FULL_WIDTH = str.maketrans("０１２３４５６７８９．－", "0123456789.-")
 # The point becomes a letter that no number has, so that its cell gets a second look.
 _FROM_COMMAS = ",.", ".!"
+_ENOUGH_MARKS = 200
 
 
 def is_numeral(cell: str) -> bool:
@@ -37,18 +37,21 @@ class Numerals(NamedTuple):
 
     @classmethod
     def of(cls, cells: Iterable[str], separator: str) -> Self:
-        """From some cells of the numeric columns."""
-        marks = []
-        for cell in map(str.strip, cells):
-            if ("." in cell or "," in cell) and not _DOUBTFUL.fullmatch(cell):
-                if _BARE.fullmatch(cell):
-                    marks.append("," if "," in cell else ".")
-                elif match := _GROUPED.fullmatch(cell):
-                    marks.append(match["mark"])
+        """From the cells of the first rows."""
+        marks, has_points = [], False
+        for cell in (cell.strip() for cell in cells if "." in cell or "," in cell):
+            if _BARE.fullmatch(cell):
+                has_points |= "." in cell
+                marks += [] if _DOUBTFUL.fullmatch(cell) else ["," if "," in cell else "."]
+            elif match := _GROUPED.fullmatch(cell):
+                marks.append(match["mark"])
+            if len(marks) >= _ENOUGH_MARKS:
+                break
         commas, points = marks.count(","), marks.count(".")
         if commas == points:
             return cls("," if separator == ";" else ".")
-        return cls("," if commas > points else ".")
+        # Between commas, a quoted 3,7 is as likely a list.
+        return cls("," if commas > points and not (separator == "," and has_points) else ".")
 
     @property
     def translation(self) -> tuple[str, str] | None:
@@ -56,16 +59,12 @@ class Numerals(NamedTuple):
         return _FROM_COMMAS if self.mark == "," else None
 
     def quickly(self, cells: Sequence[str]) -> np.ndarray:
-        """The finite readings are right. Any other needs `read`."""
+        """The finite readings are right. Any other needs `plain`."""
         if self.translation:
             table = str.maketrans(*self.translation)
             whole = "\0".join(cells).translate(table).split("\0")
             cells = whole if len(whole) == len(cells) else [c.translate(table) for c in cells]
         return read_numbers(cells)
-
-    def read(self, cells: Sequence[str]) -> np.ndarray:
-        words = Words.of(cells)
-        return read_numbers(self.all_plain(words.spellings))[words.codes]
 
     def all_plain(self, cells: list[str]) -> list[str]:
         if self.mark == "," or _NOT_PLAIN.search("".join(cells)):

@@ -12,11 +12,13 @@ from .blocks import Block, TypedBlock
 from .files import Files
 from .header import Header
 from .layout import Layout
+from .numerals import Numerals
 from .writing import as_line
 
 _BLOCK_CELLS = 1 << 22
 # pandas saves a frame's row numbers under this name.
 _INDEX = "__index_level_0__"
+_WHOLE_NUMBERS = [getattr(polars, f"{u}Int{bits}") for u in ("", "U") for bits in (8, 16, 32, 64)]
 
 
 def read(file: IO[bytes], files: Files) -> tuple[Layout, Callable[[Header], Iterator[Block]]]:
@@ -34,15 +36,15 @@ def read(file: IO[bytes], files: Files) -> tuple[Layout, Callable[[Header], Iter
             yield TypedBlock(header, list(map(_column, frame.get_columns())))
             start += step
 
-    return Layout(names, heading=[as_line(names)]), blocks
+    return Layout(
+        names, numerals=files.form.numerals or Numerals(), heading=[as_line(names)]
+    ), blocks
 
 
 def _column(series: polars.Series) -> np.ndarray | list[str]:
     kind = series.dtype
     # Gaps would turn whole numbers into floats, in which a long serial number loses digits.
-    if kind.is_float() or (
-        (kind.is_integer() or kind == polars.Boolean) and not series.has_nulls()
-    ):
+    if kind.is_float() or (kind in _WHOLE_NUMBERS and not series.has_nulls()):
         return series.to_numpy()
     if kind.is_integer() or kind in (polars.String, polars.Categorical, polars.Enum):
         return series.cast(polars.String).fill_null("").to_list()

@@ -15,7 +15,7 @@ from .text import CUT_OFF, Damage, Lines
 # A wide file needs longer blocks, or the work for each column would outweigh that for its cells.
 _BLOCK_LETTERS, _MOST_LETTERS, _LETTERS_A_COLUMN = 1 << 22, 1 << 24, 1 << 10
 _PARSED_CELLS, _FEWEST_PARSED_ROWS = 1 << 16, 64
-_TOTAL = r"(?:grand total|totals?|sum|summe):?"
+_TOTAL, _TOP_LETTERS = r"(?:grand total|totals?|sum|summe):?", 1 << 18
 
 
 class Parser:
@@ -24,42 +24,51 @@ class Parser:
         self._lines, self._header, self._cells_before = lines, header, cells_before
         self._line, self._blank_lines = header.layout.lines, 0
         self._separator = separator = header.layout.separator
+        self._skips_empty_rows = header.width > 1 and not header.has_only_readings
+        empty = rf'(?:[ \t{separator}]|"")*+' if self._skips_empty_rows else "[ ]*"
+        self._no_row = re.compile(rf"^{empty}(?:\r?\n|\r?\Z)", re.MULTILINE)
         # Logs that were joined have their header again, further down.
         is_named = header.width > 1 and not all(map(is_numeral, filter(None, header.names)))
         self._heading = [line.rstrip("\r\n") for line in header.layout.heading if is_named]
-        self._skips_empty_rows = header.width > 1 and not header.has_only_readings
-        empty = rf'(?:[ \t{separator}]|"")*+' if self._skips_empty_rows else "[ ]*"
-        again = [f"\ufeff?{re.escape(line)}" for line in self._heading]
-        self._no_row = re.compile(rf"^(?:{'|'.join([*again, empty])})(?:\r?\n|\r?\Z)", re.MULTILINE)
+        self._total = rf'(?im)^[ "{separator}]*{_TOTAL}[ "]*[{separator}]'
 
     def blocks(self) -> Iterator[Block]:
         size = min(max(_BLOCK_LETTERS, self._header.width * _LETTERS_A_COLUMN), _MOST_LETTERS)
+        top = ""
         try:
-            while text := self._lines.read(size):
-                for block in self._blocks_in(self._without_total(text)):
+            while text := self._without_headings(self._lines.read(size)):
+                if self._lines.are_over():
+                    text = self._without_total(text, top)
+                top = top or text[:_TOP_LETTERS]
+                for block in self._blocks_in(text):
                     self._cells_before += block.rows * self._header.width
                     yield block
         except Damage as damage:
             line = self._line + self._lines.count_waiting() + 1
             raise DataError(f"{self._header.path}:{line}: {damage}") from None
 
-    def _without_total(self, text: str) -> str:
-        """A spreadsheet's last row may hold sums. In any other row, the word is a category."""
+    def _without_headings(self, text: str) -> str:
+        """They become blank lines. One with other units stays, and is refused when it is read."""
+        if not self._heading or self._heading[0] not in text:
+            return text
+        if text.rstrip().endswith(self._heading[0]):
+            text += self._lines.read()
+        again = "(?m)^\ufeff?" + r"\r?\n".join(map(re.escape, self._heading)) + r"(?=\r?$)"
+        return re.sub(again, lambda match: "\n" * match[0].count("\n"), text)
+
+    def _without_total(self, text: str, top: str) -> str:
+        """A spreadsheet's last row may hold sums. If other rows have the word, it is a category."""
         rest = text.rstrip(f' \t\r\n"{self._separator}')
         start = max(rest.rfind("\n"), rest.rfind("\r", max(rest.rfind("\n"), 0))) + 1
-        pattern = rf'(?im)^[ "{self._separator}]*{_TOTAL}[ "]*[{self._separator}]'
-        if not re.match(pattern, text[start:]) or re.search(pattern, text[:start]):
+        if not (match := re.match(self._total, text[start:])) or not (top or start):
             return text
-        is_below_rows = self._line + text.count("\n", 0, start) > self._header.layout.lines + 1
-        return text[:start] if is_below_rows and self._lines.are_over() else text
+        is_input = self._header.is_input(match[0].count(self._separator) - 1)
+        above = f"{top}\n{text[:start]}"
+        return text if is_input or re.search(self._total, above) else text[:start]
 
     def _blocks_in(self, text: str) -> Iterator[Block]:
         block = plain_block(self._header, text, self._cells_before)
-        if (
-            block
-            and not (self._skips_empty_rows and block.has_empty_rows())
-            and not any(line in text for line in self._heading[:1])
-        ):
+        if block and not (self._skips_empty_rows and block.has_empty_rows()):
             self._line += block.rows
             yield block
         elif block := plain_block(self._header, self._no_row.sub("", text), self._cells_before):
@@ -107,7 +116,7 @@ class Parser:
             for row in reader:
                 own = "".join(lines[done : (done := reader.line_num)])
                 self._line = start + done
-                yield row, own
+                yield row[:-1] if self._separator == " " and row[-1:] == [""] else row, own
                 if done >= len(lines):
                     return
         except csv.Error as error:

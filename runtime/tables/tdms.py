@@ -16,6 +16,7 @@ from .files import Files
 from .header import Header
 from .layout import Layout
 from .matching import stem_key
+from .numerals import Numerals
 from .sheets import choose_sheet
 from .units import unit_in_cell
 from .writing import as_line
@@ -50,7 +51,7 @@ def read(file: IO[bytes], files: Files) -> tuple[Layout, Callable[[Header], Iter
                     columns = [_column(each, start, min(step, rows - start)) for each in channels]
                 yield TypedBlock(header, columns)
 
-    return Layout(names, units, heading=heading), blocks
+    return Layout(names, units, ",", files.form.numerals or Numerals(), heading), blocks
 
 
 def _common_length(channels: dict[str, Any], files: Files) -> int:

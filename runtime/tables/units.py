@@ -12,8 +12,8 @@ _PREFIXES = {
 }
 # Each symbol, and a pattern for its other spellings in lower case and without spaces.
 _SCALABLE = {
-    "V": "volts?|vdc|vac",
-    "A": "amps?|amperes?",
+    "V": "volts?|v(?:dc|ac|rms)",
+    "A": "amps?|amperes?|arms",
     "W": "watts?",
     "Wh": "watthours?",
     "Ah": "amphours?",
@@ -54,9 +54,13 @@ _FIXED = {
     "counts": "count|cnt|lsb",
     **{unit: unit for unit in ("psi", "atm", "torr", "mmhg", "db", "dbm", "ppm", "ppb", "ph")},
     **{unit: unit for unit in ("lx", "mph", "gpm", "cfm", "hp", "kgf", "oz")},
+    **{unit: unit for unit in ("ncm", "kgfcm", "kgfm", "ozin", "vpp", "mvpp")},
 }
 # Both milli and mega of these are measured, so that the case of an m must be believed.
-_CASED = ("V", "A", "W", "Wh", "J", "N", "Pa", "Hz", "Ω")
+_CASED = ("V", "A", "W", "Wh", "J", "N", "Nm", "VA", "Pa", "Hz", "Ω")
+_SYMBOL = re.compile(f"[{''.join(_PREFIXES.values())}]?(?:{'|'.join(_SCALABLE)}|S)")
+# Instruments also write these for a reading that is too high, too low, or has failed.
+_FLAGS = ("H", "L", "F", "T", "S", "h", "l")
 
 
 def split_unit(heading: str) -> tuple[str, str | None]:
@@ -76,12 +80,25 @@ def is_known(unit: str) -> bool:
     return _symbol(unit) is not None
 
 
-def are_alike(one: str, other: str) -> bool:
+def is_surely_a_unit(word: str) -> bool:
+    """NG may be nanograms, but more likely a sensor's word for a fault."""
+    if word in _FLAGS or not is_known(word):
+        return False
+    compact = _compact(word)
+    return _symbol(word) == compact or not word.isalpha() or (len(word) > 2 and not word.isupper())
+
+
+def are_alike(one: str, other: str, has_case: bool = True) -> bool:
+    """Where a whole name is in capitals or in small letters, nm may well be Nm."""
+    one, other = _compact(one), _compact(other)
+    if has_case and _SYMBOL.fullmatch(one) and _SYMBOL.fullmatch(other):
+        return one == other
     if is_known(one) and is_known(other):
         return _symbol(one) == _symbol(other)
-    return _compact(one).lower() == _compact(other).lower()
+    return one.lower() == other.lower()
 
 
+@lru_cache(1024)
 def _compact(unit: str) -> str:
     unit = unicodedata.normalize("NFKC", unit).replace("−", "-").replace(" per ", "/")
     return re.sub("[μΜ]", "u", re.sub(r"[\s·⋅*.^_]|-(?!\d)", "", unit))

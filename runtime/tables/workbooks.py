@@ -51,11 +51,12 @@ def _read(book: Any, files: Files) -> tuple[Layout, list[str]]:
 def _read_sheet(sheet: Any, files: Files) -> tuple[Layout, int, Iterator[str]]:
     """Also gives how many of the columns that are needed it has."""
     # An error such as #DIV/0! is a broken reading, and must not pass for a missing one.
-    rows, form = sheet.iter_rows(preserve_errors=True) if sheet.height else iter(()), files.form
+    rows: Iterator[Any] = sheet.iter_rows(preserve_errors=True) if sheet.height else iter([])
+    form = files.form
     first = list(islice(rows, _TOP_ROWS + (form.data_line or form.header_line or 0)))
     # Numbers that were typed as text have a decimal mark, and the others are given the same.
     typed = (cell for row in first for cell in row if isinstance(cell, str))
-    numerals = Numerals(form.decimal, is_stated=True) if form.decimal else Numerals.of(typed, ",")
+    numerals = form.numerals or Numerals.of(typed, "\t")
     separator = "," if numerals.mark == "." else ";"
 
     def line(row: list[Any]) -> str:

@@ -80,7 +80,9 @@ def test_other_commands(rulestand, tables, command):
     for name in ("clean.csv", "saved.csv", "saved.parquet"):
         status, out, err = rulestand(command.format(name))
         assert status < 2, err
-        lines = [line for line in out.splitlines() if not re.search("see --(exact|encod)", line)]
+        lines = [
+            line for line in out.splitlines() if not re.search("see --(exact|encod|header)", line)
+        ]
         results.add(re.sub(r"\.0\b", "", "\n".join(lines).replace(name, "")))
     assert len(results) == 1
 
@@ -118,3 +120,14 @@ def test_a_column_of_numbered_grades_is_not_taken_for_a_reading(rulestand):
     Path("t.csv").write_text("x;quality\n" + "".join(f"{n},5;{5 + n % 3}\n" for n in range(40)))
     status, _, err = rulestand("train t.csv --good 7 -o m.rules")
     assert status == 2 and "'quality' holds '7' and other labels; name it with --label" in err
+
+
+def test_keeping_an_input_changes_neither_its_verdict_nor_its_text(rulestand):
+    Path("m.rules").write_text(
+        "rulestand 1\nmodel m\ninput s[2]\ninput x optional\nlet total = sum(s[0:2])\n"
+        "verdicts good, bad\ndecide first\nrule r: if total > 9 then bad\notherwise good\n"
+    )
+    Path("t.csv").write_text("s0;s1;x\n1;1.234,5;NA\n1;2;4,96\n")
+    out = rulestand("run m.rules t.csv --keep s1 --keep x")[1]
+    assert out.splitlines()[1:] == ["1234.5,NA,bad,r,", "2,4.96,good,,"]
+    assert rulestand("explain m.rules t.csv --where x=4,96")[1].startswith("Row 2 ")

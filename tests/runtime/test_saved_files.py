@@ -131,6 +131,12 @@ def test_code_pages(read, names, encoding):
         ("a,b\n-,-\n1,2\n3,4\n", {"a": [math.inf, 1, 3], "b": [math.inf, 2, 4]}),
         ("n,a\nP1,V\nP2,2\nP3,4\n", {"n": ["P1", "P2", "P3"], "a": [math.inf, 2, 4]}),
         ("a,b\nsum,1\nx,2\nx,3\nsum,4\n", {"a": ["sum", "x", "x", "sum"], "b": [1, 2, 3, 4]}),
+        ("n,a\n1,NG\n2,2\n3,4\n", {"n": [1, 2, 3], "a": [math.inf, 2, 4]}),
+        ("a\n(open)\n2\n4\n", {"a": [math.inf, 2, 4]}),
+        ("a,b,c\nmV,V,0.001\n1,2,3\n", {"a": [1], "b": [2], "c": [3]}),
+        ('a,b\n1.234,"3,7"\n', {"a": [1.234], "b": [3.7]}),
+        ('"Stand 4\na,b\n1,2\n', {"a": [1], "b": [2]}),
+        ("a,b\nV,V\n1,2\na,b\nV,V\n3,4\n", {"a": [1, 3], "b": [2, 4]}),
         ("a,b\n10.0.100.200,1\n", {"a": ["10.0.100.200"], "b": [1]}),
     ],
 )
@@ -145,7 +151,9 @@ def test_what_is_header_and_what_is_data(read, content, expected):
         ("a\tb\n1,500\t2\n", "--decimal", {"decimal": ","}, [1.5]),
         ("a;b\n1.500;0,5\n", "--decimal", {"decimal": ","}, [1500]),
         ("a,b\nSkt,Umdr\n1,2\n", "--data-line 3 for units", {"data_line": 3}, [1]),
-        ("a,b\nLO,HI\n1,2\n1,2\n", "or 2 for a part", {"data_line": 2}, [math.inf, 1, 1]),
+        ("n,a\n,Skt\nP1,1\n", "--data-line 3 for units", {"data_line": 3}, [1]),
+        ("Part,Pump\na,b\n1,2\n", "--header-line 2 for names", {"header_line": 2}, [1]),
+        ("a,b\nLO,HI\n1,2\n1,2\n", "--data-line 2 for a part", {"data_line": 2}, [math.inf, 1, 1]),
     ],
 )
 def test_a_doubt_names_the_option_that_settles_it(read, content, message, form, expected):
@@ -154,8 +162,32 @@ def test_a_doubt_names_the_option_that_settles_it(read, content, message, form, 
     assert read(content, **form)["a"] == expected
 
 
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("a,b\nV,V\n1,2\n3,4\na,b\nmV,V\n5,1\n", "the header comes again"),
+        ("a,b\n1,2\n3,4\nb,a\n50,1\n", "the header comes again"),
+        ("a;b\n" + "0.5;2\n" + "950;2\n" * 500 + "1,500;2\n", "--decimal"),
+        ("a,b\n1,2\n1,2,,\n", r"t\.csv:3: this row has 4 cells"),
+    ],
+    ids=range(4),
+)
+def test_what_changes_further_down(read, content, message):
+    with pytest.raises(DataError, match=message):
+        read(content)
+
+
+def test_rules_tell_a_part_from_a_total_and_a_title_from_a_row(read):
+    rules = rules_for("mode one of left, sum", "x")
+    assert read("mode,x\nleft,1\nleft,2\nsum,50\n", rules)["x"] == [1, 2, 50]
+    assert read("2026,12\nn,x\n1,2\n", rules_for("x")) == {"n": [1], "x": [2]}
+
+
 def test_stated_layouts(read):
-    assert read("a  b\n1   2\n", separator=" ") == {"a": [1], "b": [2]}
+    with pytest.raises(DataError, match="below the last line"):
+        read("a\n1\n", data_line=50)
+    assert read("a,b\n1,2\n3,4\n", data_line=3) == {"a": [3], "b": [4]}
+    assert read("a  b\n1   2 \n", separator=" ") == {"a": [1], "b": [2]}
     assert read("x,y\na,b\n1,2\n", header_line=2) == {"a": [1], "b": [2]}
     assert read("1,2,3\n3,1,2\n", header_line=0)["column_1"] == [1, 3]
     assert read("g\nNA\nA\na\n", exact=["g"]) == {"g": ["NA", "A", "a"]}
@@ -171,6 +203,7 @@ def rules_for(*inputs):
     [
         ('t from "Torque [Nm]" unit "N m"', " TORQUE[NM] \n2\n"),
         ('t from "Torque [Nm]"', "torque\nN·m\n2\n"),
+        ('t from "Torque [Nm]"', "torque [nm]\n2\n"),
         ('t from "Torque" unit "Nm"', "Torque (N m)\n2\n"),
         ('t from "Torque (filtered)" unit "Nm"', "Torque (filtered)\n2\n"),
         ('t from "Größe" unit "V"', "Gro\u0308ße\nVolts\n2\n"),
@@ -224,6 +257,7 @@ def test_an_empty_row_is_a_part_where_nothing_else_would_show_one(saved):
         *[(*pair, True) for pair in [("Deg C", "℃"), ("1/min", "RPM"), ("m/s^2", "m/s²")]],
         *[(*pair, True) for pair in [("µm", "um"), ("kOhm", "kΩ"), ("MM", "millimetres")]],
         *[(*pair, False) for pair in [("°C", "°F"), ("mPa", "MPa"), ("s", "ms"), ("m", "min")]],
+        *[(*pair, False) for pair in [("Pa", "pA"), ("Nm", "nm"), ("mS", "ms"), ("Ncm", "N m")]],
     ],
 )
 def test_units(one, other, alike):
@@ -277,10 +311,13 @@ def test_parquet(tmp_path):
         polars.col("flow").cast(polars.Float32),
         at=datetime(2026, 1, 2),
         count=polars.Series([1, None, 3]),
+        wide=polars.Series([1, 2, 3], dtype=polars.Int128),
+        typed=polars.lit("1,500"),
     )
     frame.write_parquet(path := tmp_path / "t[1].parquet")
     more = {"at": ["2026-01-02 00:00:00"] * 3, "count": [1, None, 3]}
-    assert as_lists(read_data(path)) == COLUMNS | more
+    more |= {"wide": [1, 2, 3], "typed": [1.5] * 3}
+    assert as_lists(read_data(path, decimal=",")) == COLUMNS | more
 
 
 def tdms(path, *channels):
@@ -322,7 +359,7 @@ def test_lvm(saved):
             SEGMENT.replace("°C", "K") + "\t3\t295\n",
             ":13: this segment has other channels or units",
         ),
-        ("garbage\n\t3\t22\n", ":13: a line above this row"),
+        ("\ngarbage\n\t3\t22\n", ":14: a line above this row"),
         ("\t3", ":12: .*cut off"),
     ],
 )

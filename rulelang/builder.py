@@ -9,9 +9,8 @@ from lark import Token, Tree
 
 from .errors import Mistake
 from .formulas import BAND_FUNCTIONS
+from .limits import MAX_HISTORY, MAX_READINGS
 from .model import (
-    MAX_HISTORY,
-    MAX_READINGS,
     Arithmetic,
     Band,
     Call,
@@ -67,7 +66,7 @@ def _read_token(token: Token, offset: int) -> Word | Figure:
     if token.type == "NUMBER":
         return Figure(text).at(offset)
     if token.type == "NAME" and not text.isidentifier():
-        stray = next(end for end in range(len(text)) if not text[: end + 1].isidentifier())
+        stray = next(at for at, char in enumerate(text) if not (text[:1] + char).isidentifier())
         message = f"{text[stray]!r} cannot be part of a name; use letters, digits and '_'"
         raise Mistake(message + ', and put other text in straight "quotes"', offset + stray)
     if token.type == "STRING":

@@ -4,7 +4,8 @@ The printer alone would not do. It knows a comment only as above or behind a sta
 statements in its own order, so a remark below one would land on the next.
 """
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterable, Iterator
 
 from .errors import RulestandError
 from .model import RuleSet
@@ -28,7 +29,7 @@ def reformat(text: str, path: str = "<rules>") -> str:
     result = "\n".join(_lines(text, rules)).strip("\n") + "\n"
     try:
         is_same = format_meaning(parse(result)) == format_meaning(rules)
-    except RulestandError:  # Wrapping a long `let` adds a bracket, which may be one too many.
+    except RulestandError:  # The layout's spaces may take a huge file past a limit.
         is_same = False
     if not is_same:
         raise RulestandError(f"{path}: the standard layout cannot hold these rules as they are")
@@ -55,8 +56,9 @@ def _lines(text: str, rules: RuleSet) -> list[str]:
         margin = _indentation(text[text.rfind("\n", 0, start) + 1 : end])
         if behind.strip():  # Under a trailing comment, only what stands about as far right.
             margin = max(margin, (len(text[text.rfind("\n", 0, end) + 1 : end]) - 1) // 2)
+        below = deque(below)
         while below and below[0].strip() and _indentation(below[0]) > margin:
-            lines.append(" " * hanging + below.pop(0).strip())
+            lines.append(" " * hanging + below.popleft().strip())
         ends_section = has_sections and not is_last and ranks[index] != ranks[index + 1]
         lines += _between(below) or [""] * ends_section
     return lines
@@ -87,7 +89,7 @@ def _commented(code: str, comment: str) -> str:
     return f"{code.rstrip()}  {comment.strip()}".rstrip() if code else comment
 
 
-def _between(lines: list[str]) -> list[str]:
+def _between(lines: Iterable[str]) -> list[str]:
     """Comments at the margin, and one blank line for each stretch of them."""
     bare = [line.strip() for line in lines]
     return [line for index, line in enumerate(bare) if line or not index or bare[index - 1]]

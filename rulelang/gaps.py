@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from .formulas import SHAPES
-from .model import Chain, Comparison, Term
+from .model import Chain, Comparison, Term, terms_by_subject
 
 
 class _Edge(NamedTuple):
@@ -16,14 +17,14 @@ class _Edge(NamedTuple):
 
 def term_gaps(terms: Sequence[Term]) -> Iterator[tuple[Term, Term, Chain]]:
     """Each stretch between two terms of a value that no term covers, after those two."""
-    for subject in dict.fromkeys(term.subject for term in terms):
-        yield from _gaps_of_one_value([term for term in terms if term.subject == subject])
+    for of_one_value in terms_by_subject(terms).values():
+        yield from _gaps_of_one_value(of_one_value)
 
 
 def _gaps_of_one_value(terms: Sequence[Term]) -> Iterator[tuple[Term, Term, Chain]]:
     ordered = sorted(terms, key=lambda term: (_start(term).at, not _start(term).is_step))
-    for count, above in enumerate(ordered[1:], 1):
-        below = max(ordered[:count], key=_end)
+    farthest = accumulate(ordered, lambda so_far, term: max(so_far, term, key=_end))
+    for below, above in zip(farthest, ordered[1:], strict=False):
         low, high = _end(below), _start(above)
         if low.at < high.at or (low.at == high.at and not (low.is_step or high.is_step)):
             lower = Comparison(low.at, "<" if low.is_step else "<=", above.subject)

@@ -10,9 +10,11 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal, TypeAlias
 
+from .limits import MAX_HISTORY as MAX_HISTORY
+from .limits import MAX_READINGS as MAX_READINGS
+
 FORMAT_VERSION = 1
 UNDECIDED = "undecided"
-MAX_READINGS, MAX_HISTORY = 1_000_000, 1_000
 
 Precision: TypeAlias = Literal["float32", "float64"]
 Policy: TypeAlias = Literal["first", "score", "strongest"]
@@ -268,16 +270,18 @@ class RuleSet:
             return None
         return self.term_by_name.get((condition.subject, condition.labels[0]))
 
+    @cached_property
+    def _ranks(self) -> dict[str, int]:
+        return {verdict: rank for rank, verdict in enumerate((*self.verdicts, UNDECIDED))}
+
     def verdict_index(self, verdict: str | None) -> int:
         """A verdict's position, or -1 for undecided."""
-        return -1 if verdict in (None, UNDECIDED) else self.verdicts.index(verdict)
+        return -1 if verdict is None or verdict == UNDECIDED else self._ranks[verdict]
 
     def tie_order(self) -> list[int]:
         """Rule indices, winners of ties first: undecided, the worse verdict, the earlier rule."""
-        ranks = {verdict: rank for rank, verdict in enumerate((*self.verdicts, UNDECIDED))}
-        return sorted(
-            range(len(self.rules)), key=lambda index: -ranks[self.rules[index].verdict or UNDECIDED]
-        )
+        ranks = [self._ranks[rule.verdict or UNDECIDED] for rule in self.rules]
+        return sorted(range(len(ranks)), key=lambda index: -ranks[index])
 
     def __str__(self) -> str:
         from .printer import format_rules  # The printer imports this module.
@@ -294,6 +298,13 @@ def join(operator: Literal["and", "or"], conditions: Iterable[Condition]) -> Con
     """Join conditions, without brackets that would change nothing."""
     parts = tuple(part for condition in conditions for part in parts_of(operator, condition))
     return parts[0] if len(parts) == 1 else Junction(operator, parts)
+
+
+def terms_by_subject(terms: Iterable[Term]) -> dict[str, list[Term]]:
+    grouped: dict[str, list[Term]] = {}
+    for term in terms:
+        grouped.setdefault(term.subject, []).append(term)
+    return grouped
 
 
 def parts_of(operator: str, condition: Condition) -> tuple[Condition, ...]:

@@ -1,6 +1,7 @@
 """Read rule text into a checked `RuleSet`."""
 
 import os
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
@@ -12,7 +13,9 @@ from lark.lark import PostLex
 
 from .builder import build
 from .checker import check
-from .errors import Mistake, RuleFileError, RulestandError, listing, suggest
+from .errors import Mistake, RuleFileError, listing, suggest
+from .files import read_rule_text
+from .limits import MAX_BYTES, MAX_ITEMS, MAX_LINES, TOO_LARGE
 from .model import FORMAT_VERSION, Comment, Input, Let, Rule, RuleSet, Term
 from .printer import anchor_of
 from .statements import keyword_of, plain_lines, split_statements
@@ -25,6 +28,7 @@ def parse(text: str, path: str = "<rules>") -> RuleSet:
     """Parse and check rule text. A mistake raises `RuleFileError`."""
     text = plain_lines(text)
     try:
+        _check_extent(text)
         rules = _assemble(text)
         check(rules)
     except Mistake as mistake:
@@ -34,17 +38,6 @@ def parse(text: str, path: str = "<rules>") -> RuleSet:
 
 def parse_file(path: str | os.PathLike[str]) -> RuleSet:
     return parse(read_rule_text(path), os.fspath(path))
-
-
-def read_rule_text(path: str | os.PathLike[str]) -> str:
-    """With its own line endings and byte-order mark."""
-    with open(path, "rb") as file:
-        content = file.read()
-    try:
-        return content.decode()
-    except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise RulestandError(f"{path}:{line}: this is not UTF-8 text; save it as UTF-8") from None
 
 
 class _WholeWords(PostLex):
@@ -79,6 +72,23 @@ def _parse_statement(text: str, base: int) -> Tree:
         raise Mistake(
             describe(statement_parser(), session.accepts(), text, offset), base + offset
         ) from None
+
+
+def _check_extent(text: str) -> None:
+    """Before any parsing, which would take a minute to get as far as these limits."""
+    if len(text.encode(errors="replace")) > MAX_BYTES:
+        raise Mistake(TOO_LARGE, 0)
+    lines = text.count("\n")
+    if lines > MAX_LINES:
+        raise Mistake(f"a rule file holds at most {MAX_LINES:,} lines, and this has more", 0)
+    if lines <= MAX_ITEMS:
+        return
+    counts: Counter[str] = Counter()
+    for start, end, _, _ in split_statements(text):
+        keyword = keyword_of(text[start:end])
+        counts[keyword] += 1
+        if counts[keyword] > MAX_ITEMS and keyword in ("input", "let", "term", "rule"):
+            raise Mistake(f"a rule file holds at most {MAX_ITEMS:,} {keyword!r} lines", start)
 
 
 def _assemble(text: str) -> RuleSet:

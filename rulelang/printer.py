@@ -33,7 +33,7 @@ from .model import (
     parts_of,
 )
 from .numbers import format_number
-from .statements import CONTINUATIONS
+from .statements import CONTINUATIONS, nests_too_deep
 
 Statement: TypeAlias = Input | Let | Term | Rule
 
@@ -97,6 +97,12 @@ def _format_file(rules: RuleSet, layout: Callable[[Statement], str]) -> str:
 
 
 def for_reading(item: Statement) -> str:
+    """With brackets that only help a reader, unless they would nest deeper than a file may."""
+    text = _wrapped(item)
+    return format_statement(item, sparing=True) if nests_too_deep(text) else text
+
+
+def _wrapped(item: Statement) -> str:
     """A long `let` goes on inside brackets: one condition of a count to a line, or a few terms."""
     line = format_statement(item)
     if not isinstance(item, Let) or len(line) <= LINE_WIDTH:
@@ -128,23 +134,25 @@ def anchor_of(item: Statement) -> str:
     return f"{'rule' if isinstance(item, Rule) else 'value'} {item.name}"
 
 
-def format_statement(item: Statement) -> str:
+def format_statement(item: Statement, sparing: bool = False) -> str:
+    """If `sparing`, an `and` inside an `or` goes without brackets."""
     match item:
         case Input():
             return _format_input(item)
         case Let(name, expression, is_output):
-            return f"{'output' if is_output else 'let'} {name} = {format_expression(expression)}"
+            keyword = "output" if is_output else "let"
+            return f"{keyword} {name} = {format_expression(expression, sparing)}"
         case Term(subject, label):
             return f"term {subject} is {format_label(label)} = {format_shape(item)}"
         case Rule():
-            return _format_rule(item)
+            return _format_rule(item, sparing)
 
 
 def format_shape(term: Term) -> str:
     return f"{term.shape}({', '.join(map(format_number, term.corners))})"
 
 
-def format_condition(condition: Condition) -> str:
+def format_condition(condition: Condition, sparing: bool = False) -> str:
     match condition:
         case Comparison(left, operator, right):
             return f"{format_expression(left)} {operator} {format_expression(right)}"
@@ -162,21 +170,21 @@ def format_condition(condition: Condition) -> str:
         case Weighted(inner, weight):
             return f"{format_condition(inner)} weight {format_number(weight)}"
         case Junction(operator, parts):
-            return f" {operator} ".join(map(_bracketed_if_joined, parts))
+            return f" {operator} ".join(_part(part, sparing) for part in parts)
     raise TypeError(f"not a condition: {condition!r}")
 
 
-def format_expression(expression: Expression) -> str:
+def format_expression(expression: Expression, sparing: bool = False) -> str:
     match expression:
         case str():
             return expression
         case Negation(operand):
-            text = format_expression(operand)
+            text = format_expression(operand, sparing)
             return f"-({text})" if isinstance(operand, Arithmetic | Negation) else f"-{text}"
         case Call(function, arguments):
-            return f"{function}({', '.join(map(format_expression, arguments))})"
+            return f"{function}({', '.join(format_expression(a, sparing) for a in arguments)})"
         case Count(conditions):
-            return f"count({', '.join(map(format_condition, conditions))})"
+            return f"count({', '.join(format_condition(c, sparing) for c in conditions)})"
         case Band(function, subject, start, stop):
             return f"{function}({subject}[{start}:{stop}])"
         case Element(subject, index):
@@ -184,7 +192,7 @@ def format_expression(expression: Expression) -> str:
         case Previous(subject, steps):
             return f"previous({subject}, {steps})"
         case Arithmetic():
-            return " ".join(_terms(expression))
+            return " ".join(_terms(expression, sparing))
         case _:
             return format_number(expression)
 
@@ -222,30 +230,31 @@ def _format_input(item: Input) -> str:
     return " ".join(words)
 
 
-def _format_rule(rule: Rule) -> str:
+def _format_rule(rule: Rule, sparing: bool) -> str:
     outcome = _points(rule.points) if rule.verdict is None else format_label(rule.verdict)
     if rule.certainty is not None:
         outcome += f" certainty {format_number(rule.certainty)}"
     operator = rule.condition.operator if isinstance(rule.condition, Junction) else "and"
-    first, *rest = map(_bracketed_if_joined, parts_of(operator, rule.condition))
+    first, *rest = (_part(part, sparing) for part in parts_of(operator, rule.condition))
     pieces = [f"rule {rule.name}: if {first}", *(f"{operator} {part}" for part in rest)]
     pieces.append(f"then {outcome}")
     line = " ".join(pieces)
     return line if len(line) <= LINE_WIDTH else "\n    ".join(pieces)
 
 
-def _bracketed_if_joined(condition: Condition) -> str:
-    text = format_condition(condition)
-    return f"({text})" if isinstance(condition, Junction) else text
+def _part(condition: Condition, sparing: bool) -> str:
+    text = format_condition(condition, sparing)
+    is_bracketed = isinstance(condition, Junction) and not (sparing and condition.operator == "and")
+    return f"({text})" if is_bracketed else text
 
 
-def _terms(expression: Arithmetic) -> list[str]:
-    rest = (f"{sign} {_operand(operand, expression)}" for sign, operand in expression.steps)
-    return [_operand(expression.first, expression), *rest]
+def _terms(whole: Arithmetic, sparing: bool = False) -> list[str]:
+    rest = (f"{sign} {_operand(operand, whole, sparing)}" for sign, operand in whole.steps)
+    return [_operand(whole.first, whole, sparing), *rest]
 
 
-def _operand(operand: Expression, parent: Arithmetic) -> str:
-    text = format_expression(operand)
+def _operand(operand: Expression, parent: Arithmetic, sparing: bool) -> str:
+    text = format_expression(operand, sparing)
     if isinstance(operand, Arithmetic) and (_is_sum(operand) or not _is_sum(parent)):
         return f"({text})"
     return text

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 from .errors import Mistake
+from .limits import MAX_NESTING, MAX_STATEMENT
 
-MAX_NESTING = 32
 CONTINUATIONS = ("and", "or", "then")
 
 _PIECE = re.compile(
@@ -63,6 +64,10 @@ def split_statements(text: str) -> Iterator[Statement]:
             behind, waiting, line_is_new = None, [], False
             end = piece.start() + len(piece[0].rstrip())
             _track_brackets(brackets, kind, piece.start())
+            if end - start > MAX_STATEMENT:
+                unclosed = "; is this bracket never closed?" * bool(brackets)
+                message = f"a statement holds at most {MAX_STATEMENT:,} characters{unclosed}"
+                raise Mistake(message, brackets[0] if brackets else start)
     if brackets:
         raise Mistake("this bracket is never closed; add a ')'", brackets[-1])
     if end:
@@ -72,6 +77,12 @@ def split_statements(text: str) -> Iterator[Statement]:
 
 def comment_spans(text: str) -> list[tuple[int, int]]:
     return [piece.span() for piece in _PIECE.finditer(text) if piece.lastgroup == "comment"]
+
+
+def nests_too_deep(statement: str) -> bool:
+    kinds = (piece.lastgroup for piece in _PIECE.finditer(statement))
+    depths = accumulate((kind == "open") - (kind == "close") for kind in kinds)
+    return statement.count("(") > MAX_NESTING and max(depths) > MAX_NESTING
 
 
 def _track_brackets(brackets: list[int], kind: str | None, offset: int) -> None:

@@ -31,7 +31,7 @@ _HABITS = {
     "^": "write a power as a product, such as x * x",
     "between": "write an interval as 'a <= x <= b'",
 }
-_FOUND = re.compile(r'"[^"]*"|[\w.]+|[<>=!&|*]+|\S')
+_FOUND = re.compile(r'"[^"]{0,80}"|[\w.]{1,80}|[<>=!&|*]{1,80}|\S')
 
 
 def describe(parser: Lark, accepted: set[str], statement: str, offset: int) -> str:

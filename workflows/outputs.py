@@ -1,7 +1,9 @@
 """Write results whole or not at all, and never over somebody's work."""
 
 import os
+import re
 import signal
+import stat
 import sys
 import threading
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
@@ -11,14 +13,20 @@ from typing import Any, BinaryIO
 
 from ..rulelang import RulestandError
 
-_ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP")]
+_ENDINGS = [number for number in signal.Signals if number.name in ("SIGTERM", "SIGHUP", "SIGBREAK")]
+_WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com[1-9]|lpt[1-9]) *(\.|$)", re.IGNORECASE)
 
 
 def check_destinations(paths: Iterable[Path]) -> None:
     for path in paths:
+        if sys.platform == "win32" and _WINDOWS_DEVICE.match(path.name):
+            message = f"{path}: Windows keeps this name for a device"
+            raise RulestandError(f"{message}; give the file or the model another")
         if path.exists() and not path.is_file():
             raise RulestandError(f"{path}: this is a folder or a device; give a file's name")
-        folder = next(parent for parent in path.absolute().parents if parent.exists())
+        folder = next((parent for parent in path.absolute().parents if parent.exists()), None)
+        if folder is None:
+            raise RulestandError(f"{path}: there is no such drive")
         if not folder.is_dir():
             raise RulestandError(f"{folder}: this is a file; give a folder's name")
 
@@ -36,8 +44,12 @@ def writing(paths: Collection[Path]) -> Iterator[Callable[[Path, bytes], None]]:
     No file is replaced until all have been written in full beside their places.
     """
     check_destinations(paths)
-    places = {path: path.resolve() for path in paths}
-    drafts = {path: at.with_name(f".{at.name}.{os.getpid()}.tmp") for path, at in places.items()}
+    places = {path: Path(os.path.realpath(path)) for path in paths}
+    # Not named after the file itself, whose name may be as long as a name can be.
+    drafts = {
+        path: place.with_name(f".rulestand-{os.urandom(6).hex()}.new")
+        for path, place in places.items()
+    }
     files: dict[Path, BinaryIO] = {}
 
     def write(path: Path, content: bytes) -> None:
@@ -45,22 +57,68 @@ def writing(paths: Collection[Path]) -> Iterator[Callable[[Path, bytes], None]]:
             files[path].write(content)
 
     try:
-        for path, draft in drafts.items():
-            draft.parent.mkdir(parents=True, exist_ok=True)
-            with _blaming(path):
-                files[path] = draft.open("wb")
         with _unwinding():
+            for path, draft in drafts.items():
+                with _blaming(path):
+                    draft.parent.mkdir(parents=True, exist_ok=True)
+                    files[path] = draft.open("xb")
+                _copy_permissions(places[path], draft)
             yield write
             _flush(files)
         with _undisturbed():
-            for path, draft in drafts.items():
-                draft.replace(places[path])
+            _replace_all(drafts, places)
     finally:
-        for file in files.values():
-            with suppress(OSError):  # On a full disk, closing tries to write once more.
-                file.close()
-        for draft in filter(os.path.exists, drafts.values()):
-            draft.unlink()
+        with _undisturbed():
+            for file in files.values():
+                with suppress(OSError):  # On a full disk, closing tries to write once more.
+                    file.close()
+            _remove(drafts.values())
+
+
+def _copy_permissions(place: Path, draft: Path) -> None:
+    if sys.platform == "win32" or not os.path.exists(place):
+        return
+    before = place.stat()
+    for owner in (-1, before.st_uid):  # Only an administrator may restore more than the group.
+        with suppress(OSError):
+            os.chown(draft, owner, before.st_gid)
+    with suppress(OSError):  # Some file systems, such as a memory stick's, have no modes.
+        draft.chmod(stat.S_IMODE(before.st_mode))
+
+
+def _replace_all(drafts: Mapping[Path, Path], places: Mapping[Path, Path]) -> None:
+    """Or none. Windows refuses to replace a file that another program holds open."""
+    spares = {path: draft.with_suffix(".old") for path, draft in drafts.items()}
+    with ExitStack() as undo:
+        for path, draft in drafts.items():
+            place = places[path]
+            with _blaming(path):
+                if place.exists():
+                    _keep_as(spares[path], place)
+                    undo.callback(_put_back, spares[path], place)
+                else:
+                    undo.callback(_remove, [place])
+                draft.replace(place)
+        undo.pop_all()
+    _remove(spares.values())
+
+
+def _keep_as(spare: Path, place: Path) -> None:
+    if sys.platform != "win32":  # There, a link to an open file could not be removed again.
+        with suppress(OSError):
+            return os.link(place, spare)  # So that the place is never empty.
+    place.rename(spare)
+
+
+def _put_back(spare: Path, place: Path) -> None:
+    os.replace(spare, place)
+    _remove([spare])  # Renaming does nothing if both are links to one file.
+
+
+def _remove(paths: Iterable[Path]) -> None:
+    for path in paths:
+        with suppress(OSError):
+            path.unlink()
 
 
 def _flush(files: Mapping[Path, BinaryIO]) -> None:

@@ -4,10 +4,15 @@ import hashlib
 import json
 from itertools import chain, count
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from ..rulelang import RulestandError
-from ..runtime.tables import Files
+from ..rulelang.files import read_rule_text
+from ..rulelang.statements import plain_lines
 from .outputs import check_destinations
+
+if TYPE_CHECKING:
+    from ..runtime.tables import Files
 
 
 def record_path(rule_file: Path) -> Path:
@@ -19,7 +24,7 @@ def text_hash(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()
 
 
-def check_replaceable(rule_file: Path, data: Files, force: bool) -> None:
+def check_replaceable(rule_file: Path, data: "Files", force: bool) -> None:
     """Raise unless the file is absent, or is still the text that training wrote."""
     record = record_path(rule_file) if rule_file.name else rule_file
     check_destinations([rule_file, record])
@@ -44,7 +49,27 @@ def free_place(rule_file: Path, mishap: str) -> Path:
 
 def is_as_learned(rule_file: Path) -> bool:
     try:
-        recorded = json.loads(record_path(rule_file).read_bytes())["text_hash"]
-        return recorded == text_hash(rule_file.read_text("utf-8-sig"))
-    except (OSError, ValueError, KeyError, TypeError):
+        text = plain_lines(read_rule_text(rule_file))
+    except (OSError, RulestandError):
         return False
+    return _facts(rule_file).get("text_hash") == text_hash(text)
+
+
+def training_warning(rule_file: Path, rules_hash: str) -> str | None:
+    """What to tell somebody who is about to ship rules that their training did not approve."""
+    facts = _facts(rule_file)
+    if facts.get("rules_hash") != rules_hash:
+        return None
+    if facts.get("flaw"):
+        return f"WARNING: The training of {rule_file} failed. {facts['flaw']}"
+    if facts.get("interrupted"):
+        return f"WARNING: The training of {rule_file} was interrupted before it was measured."
+    return None
+
+
+def _facts(rule_file: Path) -> dict[str, Any]:
+    """Nothing if the record is absent or damaged."""
+    try:
+        return dict(json.loads(record_path(rule_file).read_bytes()))
+    except (OSError, ValueError, TypeError, RecursionError):
+        return {}

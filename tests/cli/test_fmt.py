@@ -35,10 +35,11 @@ def test_a_link_and_permissions_are_kept(rulestand, file, tmp_path):
     assert (file.stat().st_ino, file.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
 
 
-def test_a_windows_file_stays_one(rulestand, file):
-    file.write_text(UNTIDY, "utf-8-sig", newline="\r\n")
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_windows_file_stays_one(rulestand, file, encoding):
+    file.write_text(UNTIDY, encoding, newline="\r\n")
     assert rulestand("fmt", file)[0] == rulestand("fmt --check", file)[0] == 0
-    assert file.read_bytes() == TIDY.replace("\n", "\r\n").encode("utf-8-sig")
+    assert file.read_bytes() == TIDY.replace("\n", "\r\n").encode(encoding)
 
 
 def test_bad_files_are_left_and_the_others_done(rulestand, file, tmp_path):

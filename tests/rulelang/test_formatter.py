@@ -96,10 +96,11 @@ def test_statements_that_take_turns_stay_together():
     assert reformat(text) == text
 
 
-def test_a_layout_that_would_not_parse_is_refused():
-    deep = "abs(" * 32 + "x" + ")" * 32
+def test_a_layout_that_would_not_load_is_refused(monkeypatch):
+    text = "rulestand 1\nmodel m\ninput x\noutput y=x+x+x\n"
+    monkeypatch.setattr("rulestand.rulelang.parser.MAX_BYTES", len(text))
     with pytest.raises(RulestandError, match="cannot hold"):
-        reformat(f"rulestand 1\nmodel m\ninput x\noutput y = 1 + {deep}")
+        reformat(text)
 
 
 def places(text):

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import seeded
-from support import CASES, ROOT, case
+from support import CASES, case
 
-from rulestand.rulelang import RuleFileError, RulestandError, parse, parse_file
+from rulestand.rulelang import RuleFileError, parse
 
 HEAD = "rulestand 1\nmodel m\ninput torque\ninput grade one of low, high\nverdicts good, bad\n"
 FIRST, SCORE = "decide first\n", "decide score\n"
@@ -138,15 +138,3 @@ def test_damaged_text_gives_no_other_error_and_no_token_name(name, data):
         assert not re.search(r"NAME|NUMBER|STRING|[LR]PAR|COMPARE|\$END|ANON", error.message)
     else:
         assert parse(str(rules)) == rules
-
-
-def test_a_file_saved_on_windows_reads_the_same(tmp_path):
-    text = (ROOT / "tests/cases/limits.rules").read_text("utf-8")
-    (tmp_path / "a.rules").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
-    assert parse_file(tmp_path / "a.rules") == case("limits")
-
-
-def test_another_encoding_is_named(tmp_path):
-    (tmp_path / "a.rules").write_bytes("rulestand 1\n# 20 °C".encode("cp1252"))
-    with pytest.raises(RulestandError, match=r"a\.rules:2: this is not UTF-8"):
-        parse_file(tmp_path / "a.rules")

@@ -1,25 +1,26 @@
-"""The methods by name, each with what is done around it."""
+"""Run one method, with what is done around it."""
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from importlib import import_module
 
 import numpy as np
 
-from . import fuzzy, info_extreme, negative_selection, network, scorecard
+from .catalogue import METHODS
 from .derived import Formula, paying_formulas, with_formulas
 from .gaps import Attempt, Gaps
 from .interface import declared_like
 from .judging import wrong_rows
 from .lessons import Learner, Lesson, NothingToLearn, Proposal
 
+_LEARNERS: dict[str, Learner] = {
+    name: import_module(f".{name.replace('-', '_')}", __package__).learn for name in METHODS
+}
 # A whole new training is not worth it to win back less than this share of the rows.
 _NEGLIGIBLE_GAPS = 0.005
 
 
 def _minding_gaps(learner: Learner) -> Learner:
-    """For a learner that works through gaps as if every input were optional."""
-
     def learn(lesson: Lesson) -> Proposal:
         features = lesson.features
         gaps = Gaps(features, lesson.weights)
@@ -44,33 +45,11 @@ def _minding_gaps(learner: Learner) -> Learner:
     return learn
 
 
-class Method(NamedTuple):
-    learner: Learner
-    title: str
-    """What the file's first line calls it."""
-    effort: float
-    """How hard its conditions are to read, beside those of a list of thresholds."""
-    writes_arithmetic: bool = False
-    may_need_floor: bool = False
-    """Whether its rules take one more condition to be made very strict."""
-
-
-METHODS = {
-    "negative-selection": Method(negative_selection.learn, "negative selection", 1.0),
-    "scorecard": Method(scorecard.learn, "boosting a scorecard", 1.3),
-    "fuzzy": Method(_minding_gaps(fuzzy.learn), "a neuro-fuzzy network", 1.6, may_need_floor=True),
-    "info-extreme": Method(
-        _minding_gaps(info_extreme.learn), "the information criterion", 2.0, writes_arithmetic=True
-    ),
-    "network": Method(network.learn, "evolving a network", 4.0, writes_arithmetic=True),
-}
-
-
 def learn_by_method(lesson: Lesson, formulas: Sequence[Formula] | None = None) -> Proposal:
     """By the one that the settings name. Rule learners get these formulas, or look for some."""
     name, settings = lesson.settings.chosen_method, lesson.settings
     method = METHODS[name]
-    learner = method.learner
+    learner = _minding_gaps(_LEARNERS[name]) if method.ignores_gaps else _LEARNERS[name]
     if method.may_need_floor and settings.moves_operating_point:
         learner = _with_one_condition_spare(learner)
     if not method.writes_arithmetic:

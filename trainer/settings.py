@@ -7,9 +7,11 @@ from numbers import Integral, Real
 
 from ..rulelang import RulestandError
 from ..rulelang.errors import listing
+from ..rulelang.limits import MAX_NAME
+from .catalogue import METHOD_NAMES
 
 CHOICES = {
-    "method": ("auto", "negative-selection", "scorecard", "fuzzy", "info-extreme", "network"),
+    "method": METHOD_NAMES,
     "task": (None, "classification", "regression"),
     "synthesis": (None, "structural-parametric", "parametric", "structural", "simplification"),
     "variant": ("grouping", "clustering", "fixed-part", "classic", "islands"),
@@ -53,6 +55,7 @@ class Settings:
             is_whole = isinstance(getattr(self, field), Integral)
             self._require(field, is_whole and getattr(self, field) >= least, f"{least} or more")
         self._require("max_conditions", self.max_conditions <= 10**6, "a million or fewer")
+        self._require("generations", (self.generations or 1) <= 10**9, "a billion or fewer")
         least = self.min_generality
         self._require("min_generality", isinstance(least, Real) and 0 <= least <= 1, "from 0 to 1")
         seconds = 1 if self.time_limit is None else self.time_limit
@@ -68,6 +71,7 @@ class Settings:
                 raise RulestandError(f"{option} is for {method}, not for {self.chosen_method}")
         is_name = isinstance(self.name, str) and self.name.isidentifier()
         self._require("name", is_name, "letters, digits and '_', with no digit first")
+        self._require("name", len(self.name) <= MAX_NAME, f"at most {MAX_NAME:,} characters")
 
     def _check_operating_point(self) -> None:
         if self.max_escape is not None:

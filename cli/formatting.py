@@ -3,6 +3,7 @@
 from argparse import Namespace
 from typing import TYPE_CHECKING, Any
 
+from ..rulelang.visible import visible
 from .arguments import BAD_INPUT, FAILED_CHECK
 from .printing import complain, rule_text, show
 
@@ -11,7 +12,6 @@ if TYPE_CHECKING:
 
 
 def fmt(arguments: Namespace) -> int:
-    from ..rulelang.visible import visible
     from ..workflows.formatting import format_file
 
     write = not (arguments.check or arguments.print)

@@ -1,30 +1,72 @@
-"""The entry point, where errors become one line and an exit status."""
+"""The entry point, where errors become one line and an exit status.
 
-import io
+Imports wait until `main` runs, so that it catches a Ctrl-C during them too.
+"""
+
 import os
 import sys
-from argparse import Namespace
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from .arguments import BAD_INPUT, INTERRUPTED, parse_arguments
+from . import process
 
-_PIPE_CLOSED = 141
+if TYPE_CHECKING:
+    from argparse import Namespace
+
+_TRACEBACK = "RULESTAND_TRACEBACK"
+_OWN_FAULT, _PIPE_CLOSED = 70, 141
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = parse_arguments(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Names may be in any script, whatever code page a redirected stream was given.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    """Without `argv`, the process is the command's own and ends with it."""
     try:
-        return _run(arguments)
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return INTERRUPTED
+        process.prepare_streams()
+        if argv is None:
+            process.watch_ctrl_c()
+        from .arguments import parse_arguments
+
+        return _run(parse_arguments(argv))
+    except (KeyboardInterrupt, Exception) as error:
+        if isinstance(error, KeyboardInterrupt) or process.had_ctrl_c():
+            from .arguments import INTERRUPTED
+
+            process.say("Interrupted.")
+            return INTERRUPTED
+        if os.environ.get(_TRACEBACK):
+            raise
+        process.say(
+            f"This is a fault in rulestand: {error!r:.200}. Set {_TRACEBACK}=1 for details."
+        )
+        return _OWN_FAULT
+    finally:
+        if argv is None:
+            process.end_quietly()
 
 
-def _run(arguments: Namespace) -> int:
+def _run(arguments: "Namespace") -> int:
+    from .arguments import BAD_INPUT
+
+    command = f"'rulestand {arguments.command}'"
+    try:
+        return _run_command(arguments)
+    except ModuleNotFoundError as error:
+        advice = "install rulestand again without --no-deps"
+        process.say(f"{command} needs the package {error.name}; {advice}")
+    except MemoryError:
+        advice = "; a lower --max-memory helps" * hasattr(arguments, "max_memory")
+        process.say(f"{command} ran out of memory{advice}")
+    except OSError as error:
+        if process.is_closed_pipe(error):
+            return _PIPE_CLOSED
+        from .printing import complain
+
+        complain(f"{error.filename or 'rulestand'}: {error.strerror or error}")
+    return BAD_INPUT
+
+
+def _run_command(arguments: "Namespace") -> int:
     from ..rulelang import RulestandError
+    from .arguments import BAD_INPUT
     from .commands import COMMANDS
     from .printing import complain
 
@@ -34,20 +76,8 @@ def _run(arguments: Namespace) -> int:
 
             arguments.data = Files(arguments.data)
         status = COMMANDS[arguments.command](arguments)
-        sys.stdout.flush()
-        return status
     except RulestandError as error:
         complain(str(error))
-    except ModuleNotFoundError as error:
-        message = f"'rulestand {arguments.command}' needs the package {error.name}"
-        print(f"{message}; install rulestand again without --no-deps", file=sys.stderr)
-    except MemoryError:
-        advice = "; a lower --max-memory helps" * hasattr(arguments, "max_memory")
-        print(f"'rulestand {arguments.command}' ran out of memory{advice}", file=sys.stderr)
-    except BrokenPipeError:
-        # Python flushes once more on its way out.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
-    except OSError as error:
-        complain(f"{error.filename or 'rulestand'}: {error.strerror or error}")
-    return BAD_INPUT
+        return BAD_INPUT
+    sys.stdout.flush()
+    return status

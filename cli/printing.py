@@ -7,17 +7,18 @@ from argparse import Namespace
 from typing import Any
 
 from ..rulelang.visible import visible
+from .process import say
 
 _ENABLE_VIRTUAL_TERMINAL_PROCESSING = 4
 
 
 def progress(message: str) -> None:
     if sys.stderr.isatty():
-        print(f"{visible(message)}...", file=sys.stderr, flush=True)
+        complain(f"{message}...")
 
 
 def complain(message: str) -> None:
-    print(visible(message), file=sys.stderr)
+    say(visible(message))
 
 
 def show(arguments: Namespace, facts: dict[str, Any], text: str) -> None:

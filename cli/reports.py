@@ -108,7 +108,7 @@ def sample(facts: dict[str, Any]) -> str:
             f'  --range "{name}={low}:{high}"' for name, (low, high) in facts["ranges"].items()
         ]
     caution = "The rest holds the easier rows, so a score on it flatters."
-    return "\n".join([*lines, "", caution, "", written(facts["files"])])
+    return visible("\n".join([*lines, "", caution, "", written(facts["files"])]))
 
 
 def _with_notes(lines: Sequence[str], notes: Sequence[str]) -> str:
@@ -217,7 +217,7 @@ def flaw(result: "Training") -> str:
 
 
 def written(files: Iterable[Path]) -> str:
-    return "\n".join(["Wrote", *(f"  {path}" for path in files)])
+    return visible("\n".join(["Wrote", *(f"  {path}" for path in files)]))
 
 
 def verification(result: "Verification") -> str:
@@ -243,7 +243,7 @@ def verification(result: "Verification") -> str:
         lines += _footprint(result.target, result.footprint)
     lines += _proofs(result)
     passed = "All artifacts agree with the reference, bit for bit."
-    return "\n".join([*lines, passed if result.ok else "Verification failed."])
+    return visible("\n".join([*lines, passed if result.ok else "Verification failed."]))
 
 
 def _proofs(result: "Verification") -> list[str]:
@@ -282,7 +282,7 @@ def targets(entries: Sequence[dict[str, Any]]) -> str:
         for tool in filter(None, [*entry["compilers"], entry["emulator"]]):
             state = "installed" if tool["installed"] else f"missing    {tool['install']}"
             lines.append(f"  {tool['name']:<18} {state}".rstrip())
-    return "\n".join(lines)
+    return visible("\n".join(lines))
 
 
 def _aligned(rows: Sequence[Sequence[str]]) -> list[str]:

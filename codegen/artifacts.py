@@ -51,11 +51,13 @@ def compile_rules(
     }
     if "c" in wanted:
         manifest |= {"target": tuning.target, "optimize": tuning.optimize}
-    with suppress(ValueError, KeyError, TypeError):
+    with suppress(ValueError, KeyError, TypeError, RecursionError):
         old = json.loads(earlier)
         if old["rules_hash"] == manifest["rules_hash"]:
             manifest = old | manifest | {"files": old["files"] | manifest["files"]}
-    return files | {MANIFEST: (json.dumps(manifest, ensure_ascii=False, indent=2) + "\n").encode()}
+    text = json.dumps(manifest, ensure_ascii=False, indent=2) + "\n"
+    # Half a surrogate pair in the earlier manifest stays the escape that it was.
+    return files | {MANIFEST: text.encode(errors="backslashreplace")}
 
 
 def describe_interface(rules: RuleSet) -> dict[str, Any]:

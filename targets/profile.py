@@ -9,6 +9,8 @@ from typing import Any, Literal
 from ..codegen.tuning import Tuning
 from ..rulelang import RuleSet, RulestandError
 from ..rulelang.errors import listing, suggest
+from ..rulelang.files import decode_text
+from ..rulelang.visible import visible
 
 _BUILT_IN = Path(__file__).with_name("profiles")
 _PROCESSORS = ("host", "arm", "riscv", "avr")
@@ -77,7 +79,7 @@ def load_profile(target: str | os.PathLike[str]) -> Profile:
     if facts["processor"] not in _PROCESSORS:
         raise RulestandError(f"{path}: 'processor' must be one of {listing(_PROCESSORS)}")
     facts["compilers"] = tuple(CompilerChoice(**entry) for entry in facts["compilers"])
-    return Profile(path.stem, **facts)
+    return Profile(visible(path.stem), **facts)
 
 
 def _locate(target: str) -> Path:
@@ -91,9 +93,10 @@ def _locate(target: str) -> Path:
 def _read(path: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
     if path in seen:
         raise RulestandError(f"{path}: 'based_on' leads back to this file")
+    text = decode_text(path.read_bytes(), path)
     try:
-        facts = tomllib.loads(path.read_text("utf-8-sig"))
-    except ValueError as error:
+        facts = tomllib.loads(text)
+    except (ValueError, RecursionError) as error:
         raise RulestandError(f"{path}: {error}") from None
     _check_keys(path, facts, _KEYS)
     for entry in facts.get("compilers", ()):
@@ -107,7 +110,7 @@ def _read(path: Path, seen: tuple[Path, ...]) -> dict[str, Any]:
         base_path = path.parent / base if base.endswith(".toml") else _locate(base)
     except RulestandError as error:
         raise RulestandError(f"{path}: {error}") from None
-    return _read(base_path.resolve(), (*seen, path)) | facts
+    return _read(Path(os.path.realpath(base_path)), (*seen, path)) | facts
 
 
 def _check_keys(path: Path, facts: dict[str, Any], kinds: dict[str, type]) -> None:
@@ -120,3 +123,5 @@ def _check_keys(path: Path, facts: dict[str, Any], kinds: dict[str, type]) -> No
             raise RulestandError(f"{path}: {key!r} must be {words[kinds[key]]}")
         if kinds[key] is int and value <= 0:
             raise RulestandError(f"{path}: {key!r} must be above 0")
+        if kinds[key] is str and "\0" in value:
+            raise RulestandError(f"{path}: {key!r} holds a null character; remove it")

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...rulelang import RulestandError
+from ..compiling import is_generated
 from ..outputs import check_destinations
 
 MARK = '<meta name="generator" content="rulestand report">'
@@ -20,6 +21,8 @@ def check_page_replaceable(page: Path, sources: Sequence[Path], force: bool) -> 
         return
     if any(source.exists() and source.samefile(page) for source in sources):
         raise RulestandError(f"{page} is what the report is made from; choose another name")
+    if is_generated(page):
+        raise RulestandError(f"{page} is a compiled artifact; choose another name for the report")
     with page.open("rb") as file:
         opening = file.read(_OPENING_BYTES)
     if not force and opening and MARK.encode() not in opening:

@@ -62,7 +62,8 @@ def _raise_ctrl_c_again(lost: Any) -> None:
 
 def end_quietly() -> None:
     """Python tidies up and flushes once more on its way out, where nothing can catch an error."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    # A first Ctrl-C lets it finish that, and a second ends it at once.
+    signal.signal(signal.SIGINT, lambda *_: signal.signal(signal.SIGINT, signal.SIG_DFL))
     for stream in (sys.stdout, sys.stderr):
         try:
             stream.flush()

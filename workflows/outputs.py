@@ -22,8 +22,9 @@ def check_destinations(paths: Iterable[Path]) -> None:
         if sys.platform == "win32" and _WINDOWS_DEVICE.match(path.name):
             message = f"{path}: Windows keeps this name for a device"
             raise RulestandError(f"{message}; give the file or the model another")
-        if path.exists() and not path.is_file():
-            raise RulestandError(f"{path}: this is a folder or a device; give a file's name")
+        with _blaming(path), suppress(FileNotFoundError, NotADirectoryError):
+            if not stat.S_ISREG(path.stat().st_mode):
+                raise RulestandError(f"{path}: this is a folder or a device; give a file's name")
         folder = next((parent for parent in path.absolute().parents if parent.exists()), None)
         if folder is None:
             raise RulestandError(f"{path}: there is no such drive")

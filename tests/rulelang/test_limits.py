@@ -5,11 +5,13 @@ import re
 
 import pytest
 from fuzzing import examine, mutated, mutated_validly, seed_texts
+from sklearn.tree import DecisionTreeClassifier
 from support import ROOT
 
 from rulestand.review import diff, lint
 from rulestand.rulelang import RuleFileError, count_conditions, limits, parse
 from rulestand.runtime import Model
+from rulestand.trainer import from_sklearn
 
 HEAD = "rulestand 1\nmodel m\ninput x\n"
 FIRST = "verdicts good, bad\ndecide first\notherwise good\n"
@@ -42,6 +44,13 @@ def test_a_list_has_a_limit(line, monkeypatch):
     monkeypatch.setattr("rulestand.rulelang.checker.literals.MAX_ITEMS", 2)
     with pytest.raises(RuleFileError, match=rf"4:{len(line)}: this \w+ is one too many"):
         parse(HEAD + line)
+
+
+def test_no_tree_becomes_a_file_that_would_not_load(monkeypatch):
+    tree = DecisionTreeClassifier().fit([[0], [1], [2], [3]], [0, 1, 0, 1])
+    monkeypatch.setattr("rulestand.rulelang.parser.MAX_ITEMS", 2)
+    with pytest.raises(RuleFileError, match="at most 2 'rule' lines"):
+        from_sklearn(tree)
 
 
 def test_the_manual_states_each_limit():

@@ -82,3 +82,9 @@ def test_windows_devices_are_refused_there(tmp_path, monkeypatch, name):
     write_files({tmp_path / "auxiliary.c": b""})
     with pytest.raises(RulestandError, match="keeps this name for a device"):
         write_files({tmp_path / name: b""})
+
+
+def test_a_link_to_itself_is_refused(tmp_path):
+    (tmp_path / "loop").symlink_to("loop")
+    with pytest.raises(RulestandError, match="loop: cannot write it"):
+        write_files({tmp_path / "loop": b""})

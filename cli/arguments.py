@@ -3,11 +3,13 @@
 import csv
 import math
 import re
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import Action, ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
+
+from .tables import add_form_options
 
 FAILED_CHECK, BAD_INPUT, INTERRUPTED = 1, 2, 130
 SOLVER_SECONDS = 30
@@ -37,6 +39,14 @@ class _Parser(ArgumentParser):
         self.exit(BAD_INPUT, f"{self.prog}: {message} (see '{self.prog} --help')\n")
 
 
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version  # It takes longer to load than all of --help.
+
+        print(f"rulestand {version('rulestand')}")
+        parser.exit()
+
+
 def parse_arguments(argv: Sequence[str] | None) -> Namespace:
     parser = make_parser()
     arguments, others = parser.parse_known_args(argv)
@@ -58,10 +68,13 @@ def make_parser() -> ArgumentParser:
         description="Readable rules from measurements, compiled to verified C, Python and ONNX.",
         epilog="Exit status: 0 for success, 1 for a failed check, 2 for bad input.",
     )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version and exit")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
 
     def command(name: str, summary: str) -> ArgumentParser:
-        return commands.add_parser(name, help=summary, description=summary.capitalize() + ".")
+        return commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
 
     build = command("build", "train, compile, verify and report in one go")
     _training(build, "DIR", "the folder for the rule file, the artifacts and the review sheet")
@@ -140,6 +153,8 @@ def make_parser() -> ArgumentParser:
     targets = command("targets", "list the controller profiles, and what is installed for them")
     targets.add_argument("profiles", nargs="*", metavar="TARGET", help="only these, or their files")
 
+    for each in (build, train, select, evaluate, report, run, sample, verify, explain, diff):
+        add_form_options(each)
     reviewing = (report, explain, lint, diff, fmt)
     for each in (build, train, select, evaluate, sample, compile_, verify, targets, *reviewing):
         each.add_argument("--json", action="store_true", help="report as JSON")
@@ -291,7 +306,7 @@ def _size(text: str) -> int:
 
 
 def _data(parser: ArgumentParser, count: str = "+") -> None:
-    purpose = "a CSV file or .csv.gz; several, or a pattern such as 'logs/*.csv', are one table"
+    purpose = "CSV, Excel, Parquet, LVM or TDMS; several, or a pattern like '*.csv', are one table"
     parser.add_argument("data", nargs=count, metavar="DATA", help=purpose)
 
 

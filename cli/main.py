@@ -73,8 +73,9 @@ def _run_command(arguments: "Namespace") -> int:
     try:
         if getattr(arguments, "data", None):
             from ..runtime.tables import Files
+            from .tables import form_of
 
-            arguments.data = Files(arguments.data)
+            arguments.data = Files(arguments.data, form_of(arguments))
         status = COMMANDS[arguments.command](arguments)
     except RulestandError as error:
         complain(str(error))

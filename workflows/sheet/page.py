@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from ...rulelang import colouring, count_conditions
 from ...rulelang.analysis import names_in, walk
+from ...rulelang.files import decode_text
 from ...rulelang.model import Count, Let, Rule
 from ...rulelang.numbers import format_number
 from ...rulelang.printer import anchor_of, format_statement
@@ -71,7 +72,7 @@ def render(review: Review) -> bytes:
         record=record,
         artifacts=review.artifacts,
         wording=wording,
-        text=review.content.decode("utf-8-sig"),
+        text=decode_text(review.content, review.file_name),
         conditions=count_conditions(rules),
         failures=failures(review),
         cautions=cautions(review),

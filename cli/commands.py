@@ -14,7 +14,7 @@ from ..rulelang import RuleSet, parse_file
 from ..workflows.outputs import write_files
 from . import explaining, formatting, reporting, reports, reviewing
 from .arguments import FAILED_CHECK, INTERRUPTED, SOLVER_SECONDS
-from .printing import progress, show
+from .printing import complain, progress, show
 
 if TYPE_CHECKING:
     from ..targets import Verification
@@ -112,8 +112,10 @@ def sample(arguments: Namespace) -> int:
 
 
 def compile_(arguments: Namespace) -> int:
+    from ..codegen.fingerprints import rules_hash
     from ..targets.profile import load_profile
     from ..workflows.compiling import artifact_files
+    from ..workflows.records import training_warning
 
     rules, profile = parse_file(arguments.rules), load_profile(arguments.target)
     profile.require_exact(rules)
@@ -121,7 +123,9 @@ def compile_(arguments: Namespace) -> int:
     tuning = profile.tuning(arguments.optimize)
     files = artifact_files(rules, arguments.output, tuning, to, arguments.force)
     write_files(files)
-    show(arguments, {"files": list(map(str, files))}, reports.written(files))
+    if warning := training_warning(arguments.rules, rules_hash(rules)):
+        complain(warning)
+    show(arguments, {"files": list(map(str, files)), "warning": warning}, reports.written(files))
     return 0
 
 

@@ -28,7 +28,7 @@ def build(arguments: Namespace) -> int:
     from ..targets import load_profile
     from ..targets.footprint import check_budgets
     from ..workflows.compiling import artifact_files
-    from ..workflows.sheet.destination import check_page_replaceable, page_path
+    from ..workflows.sheet.destination import check_page_replaceable, page_path, withdrawn
 
     folder, profile = arguments.output, load_profile(arguments.target)
     check_budgets(profile, _budgets(arguments))
@@ -42,7 +42,7 @@ def build(arguments: Namespace) -> int:
     tuning = profile.tuning(arguments.optimize)
     artifacts = artifact_files(training.learned.rules, folder, tuning, force=arguments.force)
     files = training.files(rule_file) | artifacts
-    write_files(files)
+    write_files(files | withdrawn(page))
     if not arguments.json:
         print(reports.training(training), reports.written(files), sep="\n\n", end="\n\n")
     # Here --time-limit is the learner's.

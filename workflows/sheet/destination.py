@@ -15,6 +15,12 @@ def page_path(rule_file: Path) -> Path:
     return rule_file.with_name(rule_file.name.removesuffix(".rules") + ".report.html")
 
 
+def withdrawn(page: Path) -> dict[Path, bytes]:
+    """To write along with new rules, since `build` may be stopped before it has their sheet."""
+    notice = "The build did not finish, so these artifacts are not verified. Run it again."
+    return {page: f"<!doctype html>{MARK}<title>Unfinished</title><p>{notice}\n".encode()}
+
+
 def check_page_replaceable(page: Path, sources: Sequence[Path], force: bool) -> None:
     check_destinations([page])
     if not page.exists():

@@ -108,7 +108,7 @@ def _read_manifest(rules: RuleSet, folder: Path) -> tuple[dict[str, str], list[s
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         listed, compiled_from = dict(manifest["files"]), manifest["rules_hash"]
-    except (OSError, ValueError, KeyError, TypeError):
+    except (OSError, ValueError, KeyError, TypeError, RecursionError):
         return {}, [f"{MANIFEST} is absent or unreadable; {ADVICE}"]
     if compiled_from != rules_hash(rules):
         return listed, [f"{MANIFEST} is stale: it was made from other rules; {ADVICE}"]

@@ -77,7 +77,9 @@ class Training:
         facts = self.as_json() | {"seen": self.seen}
         record = json.dumps(facts, ensure_ascii=False, indent=2) + "\n"
         text = str(self.learned.rules)
-        return {rule_file: text.encode(), record_path(rule_file): record.encode()}
+        # A file's name may not be text. What this makes of it is one of JSON's escapes.
+        escaped = record.encode(errors="backslashreplace")
+        return {rule_file: text.encode(), record_path(rule_file): escaped}
 
 
 def model_name_for(data: Files) -> str:

@@ -98,6 +98,6 @@ def _renumbered(check: "ArtifactCheck", numbers: Any) -> "ArtifactCheck":
 
 def _manifest(folder: Path) -> dict[str, Any]:
     """Verification says what is wrong with one that cannot be read."""
-    with suppress(OSError, ValueError, TypeError):
+    with suppress(OSError, ValueError, TypeError, RecursionError):
         return dict(json.loads((folder / MANIFEST).read_bytes()))
     return {}

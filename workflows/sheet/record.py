@@ -47,6 +47,8 @@ def read_record(rule_file: Path, rules: RuleSet) -> Record | None:
         seen = facts.get("seen") or {"files": [], "row_hashes": []}
         files = [(str(file["name"]), str(file["sha256"])) for file in seen["files"]]
         row_hashes = [RowHashes(**each) for each in seen["row_hashes"]]
+        if not all(0 <= each.bits <= 32 and 0 < each.digits <= 17 for each in row_hashes):
+            raise ValueError("powers of these would never end")
         origin = path, str(facts["task"]["data"]), files, row_hashes
         if facts.get("rules_hash") != rules_hash(rules) and not is_as_learned(rule_file):
             return Record(*origin, is_current=False)
@@ -54,12 +56,12 @@ def read_record(rule_file: Path, rules: RuleSet) -> Record | None:
         return Record(
             *origin,
             is_current=True,
-            label=facts["task"]["label"],
+            label=None if facts["task"]["label"] is None else str(facts["task"]["label"]),
             method=str(facts["method"]),
             held_out=held and figures_of(held),
             how_held_out=_how(held, group, bool(facts["sample"])) if held else "",
             are_parts_alike=bool(held and (group is not None or held["forward"])),
-            flaw=facts["flaw"],
+            flaw=str(facts["flaw"]) if facts["flaw"] else None,
             notes=tuple(map(str, facts["notes"])),
             curves=dict(facts["curves"]),
         )
@@ -71,7 +73,7 @@ def blaming_record(path: Path) -> Iterator[None]:
         yield
     except RulestandError:
         raise
-    except (ValueError, LookupError, TypeError, AttributeError):
+    except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         message = f"{path}: this training record is damaged"
         raise RulestandError(f"{message}; train again, or remove it to go without") from None
 
@@ -80,7 +82,7 @@ def figures_of(held: dict[str, Any]) -> dict[str, Any]:
     if "confusion" not in held:
         return {key: held[key] and +held[key] for key in _ERRORS}
     confusion = np.array(held["confusion"], int)
-    return verdict_figures(tuple(held["verdicts"]), confusion, held["good"]).as_json()
+    return verdict_figures(tuple(map(str, held["verdicts"])), confusion, held["good"]).as_json()
 
 
 def _how(held: dict[str, Any], group: str | None, is_sampled: bool) -> str:

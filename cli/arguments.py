@@ -9,11 +9,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 
+from ..review import TIME_LIMIT
+from ..trainer.catalogue import METHOD_NAMES
 from .tables import add_form_options
 
 FAILED_CHECK, BAD_INPUT, INTERRUPTED = 1, 2, 130
-SOLVER_SECONDS = 30
-_METHODS = ("auto", "negative-selection", "scorecard", "fuzzy", "info-extreme", "network")
 _SYNTHESES = "structural-parametric (the default), parametric, structural or simplification"
 _VARIANTS = "grouping (the default), clustering, fixed-part, classic or islands"
 _DERIVED = "the most products, ratios and differences of two readings (default: 4)"
@@ -195,7 +195,7 @@ def _explaining(parser: ArgumentParser) -> None:
 def _time_limit(parser: ArgumentParser, purpose: str) -> None:
     help_text = f"{purpose} (default: %(default)s)"
     parser.add_argument(
-        "--time-limit", type=_seconds, default=SOLVER_SECONDS, metavar="SECONDS", help=help_text
+        "--time-limit", type=_seconds, default=TIME_LIMIT, metavar="SECONDS", help=help_text
     )
 
 
@@ -221,7 +221,7 @@ def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
     add("--good", metavar="LABEL", help="the label of good parts")
     add("--one-class", action="store_true", help="learn from the good rows alone")
     add("--like", type=Path, metavar="OLD.rules", help="keep this file's inputs and verdicts")
-    add("--method", default="auto", help=f"{', '.join(_METHODS)} (default: auto)")
+    add("--method", default="auto", help=f"{', '.join(METHOD_NAMES)} (default: auto)")
     add("--order", type=_labels, default=(), metavar="A,B,C", help="ordered classes: info-extreme")
     add("--start-from", type=Path, metavar="FILE.rules", help="tune these fuzzy rules on the data")
     add("--max-conditions", type=int, default=40, metavar="N", help="size limit (default: 40)")
@@ -262,7 +262,11 @@ def _seed(parser: ArgumentParser) -> None:
 
 def _labels(text: str) -> tuple[str, ...]:
     """A label with a comma in it is quoted, as in the table."""
-    return tuple(cell.strip() for cell in next(csv.reader([text], skipinitialspace=True))) or ("",)
+    try:
+        cells = next(csv.reader([text], skipinitialspace=True))
+    except csv.Error:
+        raise ArgumentTypeError("give the labels on one line, with commas between them") from None
+    return tuple(cell.strip() for cell in cells) or ("",)
 
 
 def _share(text: str) -> float:

@@ -10,10 +10,11 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Any
 
+from ..review import TIME_LIMIT
 from ..rulelang import RuleSet, parse_file
 from ..workflows.outputs import write_files
 from . import explaining, formatting, reporting, reports, reviewing
-from .arguments import FAILED_CHECK, INTERRUPTED, SOLVER_SECONDS
+from .arguments import FAILED_CHECK, INTERRUPTED
 from .printing import complain, progress, show
 
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ def build(arguments: Namespace) -> int:
     if not arguments.json:
         print(reports.training(training), reports.written(files), sep="\n\n", end="\n\n")
     # Here --time-limit is the learner's.
-    seconds = SOLVER_SECONDS if arguments.prove else None
+    seconds = TIME_LIMIT if arguments.prove else None
     verification = _verify(arguments, parse_file(rule_file), folder, training.table, seconds)
     reporting.write_build_sheet(arguments, rule_file, page, verification)
     facts = _training_facts(training, [*files, page]) | {"verification": verification.as_json()}

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 __all__ = ["diff", "lint"]
 
+TIME_LIMIT = 30
+"""The solver's seconds, unless others are given."""
 _MODULES = {"diff": ".comparing", "lint": ".linting"}
 
 

@@ -14,7 +14,8 @@ from ..rulelang.printer import format_meaning
 from ..runtime import Model, Results
 from ..runtime.algebra import OnColumns
 from ..runtime.columns import read_categories, read_numbers
-from .deadline import TIME_LIMIT, Deadline
+from . import TIME_LIMIT
+from .deadline import Deadline
 from .examples import Example
 from .interfaces import interface_changes, obstacle
 from .parts import Parts

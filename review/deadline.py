@@ -8,8 +8,6 @@ from contextlib import contextmanager
 
 from ..rulelang import RulestandError
 
-TIME_LIMIT = 30.0
-
 
 class OutOfTime(Exception):
     pass

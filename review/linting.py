@@ -6,7 +6,8 @@ from operator import attrgetter
 from ..rulelang import RuleSet, parse
 from ..rulelang.parser import read_rule_text
 from ..rulelang.statements import plain_lines
-from .deadline import TIME_LIMIT, Deadline
+from . import TIME_LIMIT
+from .deadline import Deadline
 from .findings import Inspection, Lint
 from .lint_conditions import ConditionChecks
 from .lint_rules import RuleChecks

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
+from ..review import TIME_LIMIT
 from ..review.comparing import Change, Diff, compare, outcome_indices, ruling_at
-from ..review.deadline import TIME_LIMIT, Deadline
+from ..review.deadline import Deadline
 from ..review.examples import Cell, Example, as_cell, display_names
 from ..review.views import outcomes
 from ..rulelang import RuleSet

@@ -10,9 +10,6 @@ from functools import cached_property
 from itertools import accumulate
 from typing import Literal, TypeAlias
 
-from .limits import MAX_HISTORY as MAX_HISTORY
-from .limits import MAX_READINGS as MAX_READINGS
-
 FORMAT_VERSION = 1
 UNDECIDED = "undecided"
 

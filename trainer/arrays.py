@@ -8,7 +8,8 @@ import numpy as np
 
 from ..rulelang import RuleSet
 from ..rulelang.errors import listing
-from ..rulelang.model import MAX_READINGS, Input
+from ..rulelang.limits import MAX_READINGS
+from ..rulelang.model import Input
 from ..runtime.blocks import array_columns, holds_rows, no_numbered_columns, read_windows
 from ..runtime.columns import DataError, as_cells, as_data_errors, read_numbers
 from ..runtime.windows import numbered_families, ordered_keys

@@ -31,7 +31,7 @@ def leak_notes(features: Sequence[Feature], labels: Labels) -> list[str]:
         if finding := _finding(feature, labels, sizes):
             found.setdefault(finding, []).append(feature)
     return [
-        f"WARNING  {listed(suspects)} may give the label away: "
+        f"WARNING: {listed(suspects)} may give the label away: "
         f"{how.format('it' if len(suspects) == 1 else 'each', verdict)}. Unless it is known before "
         "the verdict, the figures are too good; leave it out with --ignore."
         for (how, verdict), suspects in found.items()

@@ -12,6 +12,7 @@ from ..rulelang import RuleSet, RulestandError, parse
 from ..rulelang.errors import listing
 from ..rulelang.model import Comment
 from . import auto, fuzzy
+from .catalogue import METHODS
 from .costs import at_least_cost
 from .escapes import under_bound, without_promise
 from .evolution import INTERRUPTED, remarks_on, watching
@@ -21,7 +22,7 @@ from .interface import with_interface
 from .judging import given_classes
 from .labels import Labels
 from .lessons import FlashLimit, Lesson, Proposal, make_lesson
-from .methods import METHODS, learn_by_method
+from .methods import learn_by_method
 from .parallel import fitting
 from .sampling.extents import covering
 from .selection import select

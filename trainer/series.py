@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ..rulelang import RulestandError
-from ..rulelang.model import MAX_HISTORY
+from ..rulelang.limits import MAX_HISTORY
 from ..runtime import DataError, History
 from ..runtime.columns import as_cells
 from ..runtime.history import run_ages

@@ -147,4 +147,4 @@ def test_a_rescaled_target_is_a_leak():
 
 def test_a_leak_is_still_learned_from():
     classifier = RuleClassifier().fit({"noise": NOISE, "reworked": BAD * 1}, BAD)
-    assert classifier.notes_[0].startswith("WARNING") and "reworked" in str(classifier.rules_)
+    assert classifier.notes_[0].startswith("WARNING: ") and "reworked" in str(classifier.rules_)

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ..methods import METHODS
+from ..catalogue import METHODS
 from ..settings import Settings
 
 # In standard errors. The favourite is best on most tables, so a narrow lead over it is often luck.

@@ -4,8 +4,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Collection, Iterable
 
+from ..rulelang.limits import MAX_NAME
 from ..rulelang.statements import CONTINUATIONS
 from ..runtime.tables.units import split_unit
+
+# With room for what is added to tell names apart.
+_LONGEST = MAX_NAME - 100
 
 
 def identifier(text: str) -> str:
@@ -13,7 +17,7 @@ def identifier(text: str) -> str:
     letters = (
         char if f"a{char}".isidentifier() else " " for char in unicodedata.normalize("NFC", text)
     )
-    name = "_".join("".join(letters).split()).strip("_")
+    name = "_".join("".join(letters).split())[:_LONGEST].strip("_")
     return name if name.isidentifier() and name not in CONTINUATIONS else f"x_{name}".rstrip("_")
 
 

@@ -66,13 +66,34 @@ def in_parallel(
     job = partial(_as_worker, job)
     if cluster := _cluster():
         return cluster.map(job, items)
-    from joblib import Parallel, delayed
+    from joblib import Parallel, cpu_count, delayed
 
+    jobs = min(jobs, 4 * cpu_count())  # A slip of the finger must not start thousands.
     # Ctrl-C reaches the workers too, but what it means is for this process to say.
     deaf: Any = {"initializer": signal.signal, "initargs": (signal.SIGINT, signal.SIG_IGN)}
     # Read-only arrays would make numba compile every kernel again.
     run: Any = Parallel(jobs, return_as="generator", pre_dispatch="n_jobs", mmap_mode="c", **deaf)
-    return run(map(delayed(job), items))
+    with _holding_ctrl_c():
+        return run(map(delayed(job), items))
+
+
+@contextmanager
+def _holding_ctrl_c() -> Iterator[None]:
+    """Workers started inside inherit this, which covers their imports before the initializer."""
+    if sys.platform == "win32":
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky.backend import resource_tracker as lokys_tracker
+
+    for tracker in (resource_tracker, lokys_tracker):  # Starting one would unblock the signal.
+        tracker.ensure_running()
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def stays_here(jobs: int) -> bool:

@@ -228,7 +228,13 @@ def _training(parser: ArgumentParser, output: str, output_help: str) -> None:
     add("--max-derived", type=int, default=4, metavar="N", help=_DERIVED)
     add("--max-escape", type=_share, metavar="RATE", help="the share of bad parts that may pass")
     add("--costs", type=_costs, metavar="ESCAPE,REJECT", help="what each kind of error costs")
-    add("--max-flash", dest="flash_bytes", type=int, metavar="N", help="bytes allowed on --target")
+    add(
+        "--max-flash",
+        dest="flash_bytes",
+        type=_count,
+        metavar="N",
+        help="bytes allowed on --target",
+    )
     add("--spectrum", action="append", default=[], metavar="PREFIX", help=_SPECTRUM)
     add("--lags", type=int, default=0, metavar="N", help=_LAGS)
     add("--max-memory", type=_size, metavar="SIZE", help=_MEMORY)
@@ -274,6 +280,13 @@ def _share(text: str) -> float:
         return float(text[:-1]) / 100 if text.endswith("%") else float(text)
     except ValueError:
         raise ArgumentTypeError(f"give a share such as 0.02 or 2%, not {text!r}") from None
+
+
+def _count(text: str) -> int:
+    with suppress(ValueError):
+        if int(text) >= 0:
+            return int(text)
+    raise ArgumentTypeError(f"give a whole number from 0 up, not {text!r}")
 
 
 def _seconds(text: str) -> float:
@@ -347,4 +360,6 @@ def _compiler(parser: ArgumentParser) -> None:
 
 def _budgets(parser: ArgumentParser, budgets: Iterable[tuple[str, str, str]]) -> None:
     for option, figure, what in budgets:
-        parser.add_argument(option, dest=figure, type=int, metavar="N", help=f"fail above N {what}")
+        parser.add_argument(
+            option, dest=figure, type=_count, metavar="N", help=f"fail above N {what}"
+        )

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
 
 from .features import Feature
+from .kernels import kernel
 
 NUMERIC_BINS = 64
 BINS = 256
@@ -74,7 +74,7 @@ def _bin_categories(feature: Feature, weights: np.ndarray, codes: np.ndarray) ->
     return listed
 
 
-@njit(cache=True)
+@kernel()
 def _bin_numbers(
     values: np.ndarray, order: np.ndarray, weights: np.ndarray, codes: np.ndarray, bins: int
 ) -> np.ndarray:

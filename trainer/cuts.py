@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from .binning import BINS, MISSING, UNLISTED, Binned
 from .drafts import ABSENT, AMONG, AT_MOST
+from .kernels import kernel
 
 # How a cut is scored: by the weight it wins, or by one of two measures that look further ahead.
 NET_GAIN, INFORMATION, SEPARATION = range(3)
@@ -49,7 +49,7 @@ def best_cut(
     return Cut(feature, kind, cost, bins, _look_up(bins, table.by_feature[feature]), merit)
 
 
-@njit(cache=True)
+@kernel()
 def total(values: np.ndarray, rows: np.ndarray) -> float:
     """The sum of the chosen values, in an order that is the same on every processor."""
     sums = np.zeros(8)
@@ -58,7 +58,7 @@ def total(values: np.ndarray, rows: np.ndarray) -> float:
     return sums.sum()
 
 
-@njit(cache=True)
+@kernel()
 def _look_up(bins: np.ndarray, codes: np.ndarray) -> np.ndarray:
     rows = np.empty(len(codes), np.bool_)
     for row in range(len(codes)):
@@ -66,7 +66,7 @@ def _look_up(bins: np.ndarray, codes: np.ndarray) -> np.ndarray:
     return rows
 
 
-@njit(cache=True, error_model="numpy", inline="always")
+@kernel(error_model="numpy", inline="always")
 def _merit(measure: int, won: float, lost: float, all_won: float, all_lost: float) -> float:
     if measure == NET_GAIN:
         return (won - lost) - (all_won - all_lost)
@@ -79,7 +79,7 @@ def _merit(measure: int, won: float, lost: float, all_won: float, all_lost: floa
     return excess * excess / (kept * (everything - kept) * everything)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _search(
     codes: np.ndarray,
     counts: np.ndarray,

@@ -1,9 +1,9 @@
 """Drop features that say nothing about the class, and all but one of each redundant group."""
 
 import numpy as np
-from numba import njit
 
 from .binning import BINS, UNLISTED, Binned
+from .kernels import kernel
 
 _LEVELS = 16
 # The weakest of a few features may still matter in a corner that a whole-table score misses.
@@ -98,7 +98,7 @@ def _coarse(table: Binned) -> list[np.ndarray]:
     return columns
 
 
-@njit(cache=True)
+@kernel()
 def _joint(levels: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
     joint = np.zeros((_LEVELS, classes.max() + 1))
     for row in range(len(levels)):

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
-from time import perf_counter
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from ..derived import Formula, paying_formulas
 from ..escapes import operating_step
 from ..flash import within_flash
 from ..judging import readings, wrong_rows
+from ..kernels import clock
 from ..labels import Split
 from ..lessons import Lesson, NothingToLearn, Proposal
 from ..methods import learn_by_method
@@ -33,7 +33,7 @@ _RACING_SHARE = 0.5
 
 
 def learn(lesson: Lesson) -> Proposal:
-    settings, began = lesson.settings, perf_counter()
+    settings, began = lesson.settings, clock()
     simplest = replace(settings, method="negative-selection")
     if lesson.labels.one_class or len(lesson.weights) < _FEWEST_ROWS:
         return learn_by_method(replace(lesson, settings=simplest))
@@ -42,7 +42,7 @@ def learn(lesson: Lesson) -> Proposal:
     race = _raced(sample, formulas, began + _RACING_SHARE * limit)
     # If nothing fits, the smallest kind of model shows by how much.
     winner = race.finish().settings if race.running else simplest
-    left = settings.time_limit and max(began + limit - perf_counter(), 1e-3)
+    left = settings.time_limit and max(began + limit - clock(), 1e-3)
     chosen = replace(winner, time_limit=left, generations=settings.generations)
     _, proposal = within_flash(partial(_fit, lesson, formulas), chosen, lesson.flash)
     return proposal._replace(curves={**proposal.curves, "tried": race.table()})
@@ -64,7 +64,7 @@ def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> Race
     splits, candidates = lesson.labels.splits(count, lesson.random), _candidates(lesson.settings)
 
     def in_time(some: list[Candidate]) -> Iterator[Candidate]:
-        return takewhile(lambda _: perf_counter() < deadline, some)
+        return takewhile(lambda _: clock() < deadline, some)
 
     if lesson.flash:
         for candidate in in_time(candidates):

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from time import perf_counter
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ..kernels import clock
 from ..parallel import fitting, in_parallel, stays_here
 from ..settings import Settings
 from .history import diversity, summarise
@@ -61,12 +61,10 @@ class Search:
         A second run continues the first one's history.
         """
         genes = self.operators.first(plan.members * plan.islands) if start is None else start
-        # Kernels may have to be compiled, which must not eat up the time limit.
-        self.assess(genes[:1])
         with watching() as watch, watch.bar(plan.title, plan.generations) as bar, fitting():
-            began, spent = perf_counter(), self._history[-1]["seconds"] if self._history else 0
+            began, spent = clock(), self._history[-1]["seconds"] if self._history else 0
             for generation, (everyone, mutation, idle) in enumerate(self._generations(genes, plan)):
-                seconds = perf_counter() - began
+                seconds = clock() - began
                 self._log(everyone, mutation, spent + seconds)
                 bar.set_postfix_str(f"fitness {everyone.figures[0, 0]:.4g}", refresh=False)
                 bar.update(generation > 0)

@@ -5,10 +5,11 @@ zero, down to -1. A rule with a negative strength does not fire, so every verdic
 a row that just misses a rule can now pull it closer.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from ..kernels import kernel, vectorised
 
 # A row has no loss once its own class leads every other by this much strength.
 MARGIN = 0.5
@@ -19,16 +20,7 @@ _RATE = 0.05
 # Flanks wider than this many spreads are hardly charged for their steepness.
 _WIDE = 4.0
 
-# Sums may be reordered, so that they are vectorised. NaN keeps its meaning.
-_OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "error_model": "numpy",
-    "fastmath": {"reassoc", "nsz", "contract"},
-}
-_kernel = njit(**_OPTIONS)
-# A called kernel is optimised differently when just compiled than when loaded from the cache, so
-# the first run would learn other rules than later ones. Parts are therefore copied in.
-_part = njit(**_OPTIONS, inline="always")
+_kernel, _part = vectorised(), vectorised(inline="always")
 _ZERO, _ONE, _HALF = np.float32(0), np.float32(1), np.float32(0.5)
 
 
@@ -59,7 +51,7 @@ class Bounds(NamedTuple):
     """Parameters of which the first must not pass the second."""
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _shortfall_loss(lead: np.float32) -> tuple[np.float32, np.float32]:
     """Huber's loss of what a lead lacks of the margin, and its slope."""
     lack = np.float32(MARGIN) - lead
@@ -179,7 +171,7 @@ def _backward(
                 gradient[weight] += by_known * sureness / all_weights
 
 
-@njit(cache=True)
+@kernel()
 def score_gains(
     classes: np.ndarray,
     weights: np.ndarray,

@@ -5,7 +5,8 @@ the share of class c that lies nearer to a centre than the Hamming distance d.
 """
 
 import numpy as np
-from numba import njit
+
+from ..kernels import kernel
 
 # Added to the sum of the errors, which would otherwise make a perfect container infinitely good.
 SMALL = 0.01
@@ -13,20 +14,20 @@ SMALL = 0.01
 _LOST = 1e4
 
 
-@njit(cache=True)
+@kernel()
 def kullback(alpha: float, beta: float) -> float:
     """`alpha` is the share of a class outside its container, and `beta` of its neighbour inside."""
     errors = min(alpha + beta + SMALL, 1.0)
     return (1 - errors) * np.log2((2 - errors) / errors)
 
 
-@njit(cache=True)
+@kernel()
 def is_working(alpha: float, beta: float) -> bool:
     # Shares are sums of weights, so exactly a half may come out a little lower.
     return max(alpha, beta) < 0.5 - 1e-9
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def error_shares(within: np.ndarray, own: int, inner: int, outer: int) -> tuple[float, float]:
     """Alpha and beta for the distances from `inner` up to `outer`, both included.
 
@@ -39,14 +40,14 @@ def error_shares(within: np.ndarray, own: int, inner: int, outer: int) -> tuple[
     return max(1 - (within[own, outer + 1] - within[own, inner]), 0.0), beta
 
 
-@njit(cache=True, inline="always")
+@kernel(inline="always")
 def _worth(within: np.ndarray, own: int, inner: int, outer: int) -> float:
     """The criterion inside the working area. Outside it, a charge that points the way in."""
     alpha, beta = error_shares(within, own, inner, outer)
     return kullback(alpha, beta) if is_working(alpha, beta) else -_LOST - 10 * (alpha + beta)
 
 
-@njit(cache=True)
+@kernel()
 def _best_rings(within: np.ndarray, radii: np.ndarray) -> float:
     """The best mean worth, with class 0 innermost. Fills in each ring's outer radius."""
     classes, farthest = len(within), within.shape[1] - 2
@@ -66,7 +67,7 @@ def _best_rings(within: np.ndarray, radii: np.ndarray) -> float:
     return best[-1, farthest] / classes
 
 
-@njit(cache=True)
+@kernel()
 def _best_balls(within: np.ndarray, apart: np.ndarray, radii: np.ndarray) -> float:
     """The same for balls, with one `within` for each. None may reach another's centre."""
     classes, worths = len(within), 0.0
@@ -82,7 +83,7 @@ def _best_balls(within: np.ndarray, apart: np.ndarray, radii: np.ndarray) -> flo
     return worths / classes
 
 
-@njit(cache=True)
+@kernel()
 def fit_radii(
     counts: np.ndarray, apart: np.ndarray, within: np.ndarray, radii: np.ndarray
 ) -> float:
@@ -98,7 +99,7 @@ def fit_radii(
     return _best_rings(within[0], radii) if len(counts) == 1 else _best_balls(within, apart, radii)
 
 
-@njit(cache=True)
+@kernel()
 def _worth_with(counts: np.ndarray, apart: np.ndarray, low: int, high: int) -> float:
     """The best criterion once one more feature has these limits.
 
@@ -121,7 +122,7 @@ def _worth_with(counts: np.ndarray, apart: np.ndarray, low: int, high: int) -> f
     return fit_radii(moved, apart, within, radii)
 
 
-@njit(cache=True)
+@kernel()
 def best_limits(
     counts: np.ndarray, apart: np.ndarray, low: int, high: int, spare: int, price: float
 ) -> tuple[int, int]:

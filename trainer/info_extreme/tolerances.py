@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..binning import Binned
+from ..kernels import kernel
 from .criterion import best_limits, fit_radii
 
 _MOST_PASSES = 8
@@ -101,7 +101,7 @@ class Tolerances:
         self.place(feature, *best_limits(counts, apart, low, high, spare, price))
 
 
-@njit(cache=True)
+@kernel()
 def _place(
     codes: np.ndarray,
     classes: np.ndarray,
@@ -129,7 +129,7 @@ def _place(
     limits[0], limits[1] = low, high
 
 
-@njit(cache=True)
+@kernel()
 def _count(
     distances: np.ndarray, classes: np.ndarray, shares: np.ndarray, class_count: int
 ) -> np.ndarray:
@@ -138,7 +138,7 @@ def _count(
     return _count_by_bin(distances, classes, shares, class_count, no_bins, 1)[1]
 
 
-@njit(cache=True)
+@kernel()
 def _count_by_bin(
     distances: np.ndarray,
     classes: np.ndarray,

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from ..kernels import kernel
 from .genes import Layout, Networks
 from .sweep import Rows, sweep
 
@@ -114,7 +114,7 @@ def _put(networks: Networks, links: np.ndarray, numbers: np.ndarray) -> None:
     flat[np.nonzero(is_link)[0], links[is_link]] = numbers[is_link]
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _cut(
     numbers: np.ndarray,
     inverses: np.ndarray,

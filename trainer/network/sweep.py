@@ -8,24 +8,17 @@ Each row of the table is reduced to one number, its margin: a regression's resid
 the row's own class leads the others. One backward pass then serves any number of classes.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+
+from ..kernels import kernel, vectorised
 
 TANH, RELU, ABS = range(3)
 ACTIVATIONS = ("tanh", "relu", "abs")
 _BLOCK = 256
 
-# Sums may be reordered, so that they are vectorised.
-_OPTIONS: dict[str, Any] = {
-    "cache": True,
-    "error_model": "numpy",
-    "fastmath": {"reassoc", "nsz", "contract", "arcp"},
-}
-_kernel = njit(**_OPTIONS)
-# Copied in, so that a first run sums in the same order as one that loads the cache.
-_part = njit(**_OPTIONS, inline="always")
+_kernel, _part = vectorised("arcp"), vectorised("arcp", inline="always")
 _ZERO, _ONE, _HALF = np.float32(0), np.float32(1), np.float32(0.5)
 
 
@@ -110,7 +103,7 @@ def _margins(
     return loss
 
 
-@njit(inline="always")
+@kernel(inline="always")
 def _exp(x: np.float32) -> np.float32:
     """For x <= 0. The library's is not vectorised, and would take most of the time."""
     x = max(x, np.float32(-20)) * np.float32(1 / 32)
@@ -122,7 +115,7 @@ def _exp(x: np.float32) -> np.float32:
     return y * y
 
 
-@njit(inline="always")
+@kernel(inline="always")
 def _log(x: np.float32) -> np.float32:
     """For x from 1 up to the number of classes."""
     root = np.sqrt(np.sqrt(x))

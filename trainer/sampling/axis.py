@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from typing import TypeAlias
 
 import numpy as np
-from numba import njit
 
 from ...rulelang import RulestandError
 from ..binning import bin_features
 from ..features import Feature
+from ..kernels import kernel
 from ..lessons import row_weights
 from ..screening import informativeness, screen
 
@@ -79,7 +79,7 @@ def _check(ranges: Ranges) -> None:
             raise RulestandError(f"the range of {name!r} must be a number and a higher one: {ends}")
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _interleaved(
     readings: np.ndarray, lows: np.ndarray, half_widths: np.ndarray, spread: np.ndarray
 ) -> np.ndarray:

@@ -1,8 +1,8 @@
 """The rows that stay in memory, each standing for its neighbours of one class on the axis."""
 
 import numpy as np
-from numba import njit
 
+from ..kernels import kernel
 from .axis import AXIS_BITS
 
 MOST_ROWS = 4_000_000
@@ -79,7 +79,7 @@ def _claims(merits: np.ndarray, count: int) -> np.ndarray:
     return np.minimum(claims, 1)
 
 
-@njit(cache=True)
+@kernel()
 def _doubts(classes: np.ndarray, shares: np.ndarray, class_count: int) -> np.ndarray:
     """The share of other classes around each prototype, where all classes weigh alike."""
     doubts, near, total = np.empty(len(classes)), np.zeros(class_count), 0.0
@@ -96,7 +96,7 @@ def _doubts(classes: np.ndarray, shares: np.ndarray, class_count: int) -> np.nda
     return doubts
 
 
-@njit(cache=True)
+@kernel()
 def _merged(
     pool: np.ndarray, claims: np.ndarray, luck: np.ndarray, class_count: int, kept: np.ndarray
 ) -> int:

@@ -4,11 +4,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.extending import intrinsic
 
 from ..binning import BINS, MISSING, UNLISTED, Binned
 from ..drafts import ABSENT, AMONG, AT_MOST
+from ..kernels import kernel
 from .clauses import Clause
 
 _LANES = 4
@@ -76,7 +77,7 @@ def _type_lanes(_: Any, target: Any, to: Any, source: Any, start: Any) -> Any:
 _add_lanes: Any = intrinsic(_type_lanes)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _offers(
     table: np.ndarray,
     counts: np.ndarray,
@@ -113,7 +114,7 @@ def _offers(
     return gains, kinds, codes
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _fill(
     histograms: np.ndarray,
     table: np.ndarray,
@@ -139,7 +140,7 @@ def _fill(
                 _add_lanes(histograms, place * width + lane, moments, row * width + lane)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@kernel(nogil=True, inline="always")
 def _sides(
     sums: np.ndarray, histogram: np.ndarray, count: int, ordinary: int, is_category: bool
 ) -> None:
@@ -155,7 +156,7 @@ def _sides(
         sums[moment, 2 * ordinary + 1] = known
 
 
-@njit(cache=True, nogil=True, error_model="numpy", inline="always")
+@kernel(nogil=True, error_model="numpy", inline="always")
 def _score(
     scores: np.ndarray, sums: np.ndarray, size: int, totals: np.ndarray, ridge: np.float32
 ) -> None:

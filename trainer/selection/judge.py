@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..features import Feature
+from ..kernels import vectorised
 from ..lessons import Lesson
 from ..numeric import Column, numeric_columns
 from ..scales import Scale
@@ -172,7 +172,7 @@ def _sums(
     return sums
 
 
-@njit(cache=True, error_model="numpy", fastmath={"reassoc", "nsz", "contract", "arcp"})
+@vectorised("arcp")
 def _vote(
     neighbours: np.ndarray,
     votes: np.ndarray,

@@ -25,21 +25,21 @@ def screen(
     # Folding many categories into a few levels hides what they say, so those are not judged.
     folded = table.is_category & (table.counts >= _LEVELS)
     ones = np.ones(len(classes))
-    partners = [levels[index] >> 2 for index in ranked[:_PARTNERS]]
+    partners = levels[ranked[:_PARTNERS]] >> 2
+    alone = _significances(_joints(levels, codes, ones)[:, None])
 
     def informative(index: int) -> bool:
-        if _significance(_joint(levels[index], codes, ones)[None]) > _ALONE:
+        if alone[index] > _ALONE:
             return True
-        quarters = levels[index] >> 2
-        pairs = (_joint(other * 4 + quarters, codes, ones).reshape(4, 4, -1) for other in partners)
-        return any(_significance(strata) > _IN_A_PAIR for strata in pairs)
+        pairs = _joints(partners * 4 + (levels[index] >> 2), codes, ones)
+        return _significances(pairs.reshape(len(pairs), 4, 4, -1)).max() > _IN_A_PAIR
 
     def redundant(index: int, other: int) -> bool:
         # Features that say the same have the same gain, so only neighbours need comparing.
         if folded[other] or abs(gains[index] - gains[other]) > 0.02 * gains[other]:
             return False
-        joint = _joint(levels[index], levels[other].astype(np.int32), weights)
-        return min(information_gain(joint), information_gain(joint.T)) > _REDUNDANT
+        (joint,) = _joints(levels[[index]], levels[other].astype(np.int32), weights)
+        return min(_information_gain(joint), _information_gain(joint.T)) > _REDUNDANT
 
     kept: list[int] = []
     for index in ranked:
@@ -56,11 +56,11 @@ def informativeness(table: Binned, classes: np.ndarray, weights: np.ndarray) -> 
     return _gains(_coarse(table), classes.astype(np.int32), weights)
 
 
-def _gains(levels: list[np.ndarray], classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    return np.array([information_gain(_joint(column, classes, weights)) for column in levels])
+def _gains(levels: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return np.array(list(map(_information_gain, _joints(levels, classes, weights))))
 
 
-def information_gain(joint: np.ndarray) -> float:
+def _information_gain(joint: np.ndarray) -> float:
     """The share of the columns' entropy that knowing the row removes: 0 is nothing, 1 all."""
     whole = _entropy(joint.sum(axis=0))
     return (whole + _entropy(joint.sum(axis=1)) - _entropy(joint)) / whole if whole else 0.0
@@ -71,15 +71,14 @@ def _entropy(weights: np.ndarray) -> float:
     return -float((shares * np.log(shares)).sum())
 
 
-def _significance(strata: np.ndarray) -> float:
-    """How far tables of (stratum, level, class) counts are from chance within their strata."""
-    by_level, by_class = strata.sum(axis=2, keepdims=True), strata.sum(axis=1, keepdims=True)
-    expected = by_level * by_class / np.maximum(by_level.sum(axis=1, keepdims=True), 1)
-    possible = expected > 0
-    chi_squared = ((strata - expected)[possible] ** 2 / expected[possible]).sum()
-    levels, classes = ((sums > 0).sum(axis=(1, 2)).clip(1) for sums in (by_level, by_class))
-    freedom = ((levels - 1) * (classes - 1)).sum()
-    return (chi_squared - freedom) / np.sqrt(2 * max(freedom, 1))
+def _significances(tables: np.ndarray) -> np.ndarray:
+    """How far each table of (stratum, level, class) counts is from chance within its strata."""
+    by_level, by_class = tables.sum(axis=3, keepdims=True), tables.sum(axis=2, keepdims=True)
+    expected = by_level * by_class / np.maximum(by_level.sum(axis=2, keepdims=True), 1)
+    chi_squared = ((tables - expected) ** 2 / np.where(expected, expected, 1)).sum(axis=(1, 2, 3))
+    levels, classes = ((sums > 0).sum(axis=(2, 3)).clip(1) for sums in (by_level, by_class))
+    freedom = ((levels - 1) * (classes - 1)).sum(axis=1)
+    return (chi_squared - freedom) / np.sqrt(2 * freedom.clip(1))
 
 
 def _varies(table: Binned, index: int) -> bool:
@@ -88,19 +87,22 @@ def _varies(table: Binned, index: int) -> bool:
     return table.counts[index] + has_gaps > 1
 
 
-def _coarse(table: Binned) -> list[np.ndarray]:
+def _coarse(table: Binned) -> np.ndarray:
     """Each feature's bins spread over a few levels, of which the last is for gaps."""
-    columns = []
-    for codes, count in zip(table.by_feature, table.counts, strict=True):
+    levels = np.empty(table.by_feature.shape, np.uint8)
+    for own, codes, count in zip(levels, table.by_feature, table.counts, strict=True):
         level_of = np.arange(BINS) * (_LEVELS - 1) // max(count, 1)
         level_of[UNLISTED:] = _LEVELS - 1
-        columns.append(level_of.astype(np.uint8).take(codes))
-    return columns
+        own[:] = level_of.astype(np.uint8).take(codes)
+    return levels
 
 
 @kernel()
-def _joint(levels: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    joint = np.zeros((_LEVELS, classes.max() + 1))
-    for row in range(len(levels)):
-        joint[levels[row], classes[row]] += weights[row]
-    return joint
+def _joints(levels: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """For each feature, the weight at each level and class."""
+    joints = np.zeros((len(levels), _LEVELS, classes.max() + 1))
+    for feature in range(len(levels)):
+        own, joint = levels[feature], joints[feature]
+        for row in range(len(own)):
+            joint[own[row], classes[row]] += weights[row]
+    return joints

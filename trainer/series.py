@@ -41,7 +41,7 @@ def with_history(
         History().fill("", readings, starts)
         return readings.T
 
-    plain = [f for f in features if not (f.categories or f.optional or f.is_array)]
+    plain = {f for f in features if not (f.categories or f.optional or f.is_array)}
     if not plain:
         raise DataError("no column can have a history, which takes numbers that are not optional")
     filled = run_ages(starts, rows) >= lags

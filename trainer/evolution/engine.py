@@ -61,6 +61,8 @@ class Search:
         A second run continues the first one's history.
         """
         genes = self.operators.first(plan.members * plan.islands) if start is None else start
+        # Kernels may have to be loaded, which must not eat up a short time limit.
+        self.assess(genes[:1])
         with watching() as watch, watch.bar(plan.title, plan.generations) as bar, fitting():
             began, spent = clock(), self._history[-1]["seconds"] if self._history else 0
             for generation, (everyone, mutation, idle) in enumerate(self._generations(genes, plan)):

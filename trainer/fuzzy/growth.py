@@ -4,7 +4,8 @@ The aim is the least loss plus a price for each condition and term. Histograms p
 a short descent shows what each would be worth as a fuzzy rule, and the best one stays.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import permutations
 from typing import NamedTuple
 
@@ -73,13 +74,13 @@ class Growth:
     def _grown(self, now: _Scored) -> _Scored | None:
         likely = sorted(self._proposals(now), key=lambda proposal: -proposal[0])[:_TRIALS]
         return max(
-            (self._tuned(network, _TRIAL_STEPS) for _, network in likely),
+            (self._tuned(make(), _TRIAL_STEPS) for _, make in likely),
             key=lambda trial: (now.loss - trial.loss) / max(trial.size - now.size, 1) ** 0.5,
             default=None,
         )
 
-    def _proposals(self, now: _Scored) -> Iterator[tuple[float, Network]]:
-        """The network with a new rule, or with a rule narrowed, and a guess at what that wins."""
+    def _proposals(self, now: _Scored) -> Iterator[tuple[float, Callable[[], Network]]]:
+        """A guess at what a new or narrowed rule wins, and how to make the network with it."""
         network, rows, table = now.network, self._course.rows, self._table
         units, strengths = network.units, self._course.strengths(network)
         verdicts = np.array([unit.verdict for unit in units], int)
@@ -96,9 +97,8 @@ class Growth:
                 raised = np.maximum(scores[verdict], np.float32(certainty))
                 stakes = Stakes(table, gains(verdict, scores[verdict], raised), price)
                 if box := stakes.shrink(SEPARATION, min(_MOST_IN_A_NEW_RULE, self._budget)):
-                    grown = self._maker.narrowed(
-                        network, Unit(verdict, (), (), certainty), box.cuts
-                    )
+                    unit = Unit(verdict, (), (), certainty)
+                    grown = partial(self._maker.narrowed, network, unit, box.cuts)
                     yield stakes.gain(box.rows) / box.cost**0.5, grown
         for position, unit in enumerate(units):
             if len(unit.terms) >= _MOST_IN_A_RULE:
@@ -112,7 +112,7 @@ class Growth:
             ):
                 others = Network(network.terms, units[:position] + units[position + 1 :])
                 worth = max(cut.merit, -total(at_stake, ~cut.rows))
-                yield worth, self._maker.narrowed(others, unit, [cut])
+                yield worth, partial(self._maker.narrowed, others, unit, [cut])
 
     def _pruned(self, now: _Scored) -> _Scored:
         """Drop what is missed least, for as long as that pays or the limit demands it."""

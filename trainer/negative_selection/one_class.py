@@ -19,6 +19,8 @@ _MOST_UNDECIDED = 0.02
 # An inner detector must cover this many times more of the empty space than of the good parts.
 _SELF_WEIGHT = 20
 _SAMPLE_ROWS = 20_000
+# Of a wider table, so many columns stand for all, or the work would grow with the width squared.
+_MOST_EXPLAINED = 600
 
 
 def learn_one_class(
@@ -78,8 +80,8 @@ def _most_distinct(
     ranks -= ranks.mean(axis=1, keepdims=True)
     ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-9)
     # Rounded, so that the choice does not hang on how a processor orders its sums.
-    likeness = ((ranks @ ranks.T) ** 2).round(6)
-    explained = np.zeros(len(features))
+    likeness = ((ranks @ ranks[:: -(-len(ranks) // _MOST_EXPLAINED)].T) ** 2).round(6)
+    explained = np.zeros(likeness.shape[1])
     chosen: list[int] = []
     for _ in range(count):
         totals = np.maximum(likeness, explained).sum(axis=1)

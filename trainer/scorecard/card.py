@@ -11,6 +11,7 @@ from typing import Self
 import numpy as np
 
 from ..binning import Binned
+from ..products import weighted_products
 from .clauses import Clause
 from .offers import Moments
 
@@ -120,7 +121,7 @@ class Card:
         self._ridges = np.full(len(self.rules), self.ridge)
         self._ridges[0] /= 1000
         chances, heed = self._differentiate()
-        hessians = (self.covers * self._curvatures[:, None]) @ self.covers.T
+        hessians = weighted_products(self.covers, self.covers, self._curvatures)
         self._inverses = np.linalg.inv(hessians + np.diag(self._ridges))
         for _ in range(steps):
             slopes = self._point_slopes()
@@ -163,7 +164,7 @@ class Card:
     def promise(self, candidates: list[Clauses]) -> np.ndarray:
         """What the loss would fall by with each of these rules, once all points have moved."""
         covers = np.array([self.rows(clauses) for clauses in candidates], np.float32)
-        shared = (covers * self._curvatures[:, None]) @ self.covers.T
+        shared = weighted_products(covers, self.covers, self._curvatures)
         through = shared @ self._inverses
         curvatures = np.maximum(shared[:, :, 0] - (through * shared).sum(axis=2), 0) + self.ridge
         slopes = self._slopes @ covers.T - np.einsum("kcr,kr->kc", through, self._point_slopes())

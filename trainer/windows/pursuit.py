@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -13,6 +14,7 @@ from .window import Window, room_beside
 
 _MOST_CHOICES = 12
 _REVISIONS = 2
+_TRENDS_KEPT = 16
 # Of all rows' loss. However many rows there are, a window must be worth reading.
 _LEAST_SHARE = 0.001
 # Times the logarithm of the number of choices, in rows' worth of loss.
@@ -64,9 +66,17 @@ def luck(target: Target, choices: float) -> float:
 def pursue(target: Target, offerings: Sequence[Offering], budget: int) -> list[Window]:
     """The weightiest first. The first choice is taken even if it does not pay."""
     chosen: _Choices = []
+    met: dict[bytes, np.ndarray] = {}
+
+    # The same choices come up again and again, and a trend of many classes is slow to fit.
+    @lru_cache(_TRENDS_KEPT)
+    def trend_of(*columns: bytes) -> Trend:
+        return Trend(target, [met[column] for column in columns])
 
     def trend(choices: _Choices) -> Trend:
-        return Trend(target, [choice.column for _, choice in choices])
+        columns = [(choice.column.tobytes(), choice.column) for _, choice in choices]
+        met.update(columns)
+        return trend_of(*(key for key, _ in columns))
 
     def windows(choices: _Choices) -> list[Window]:
         return list(dict.fromkeys(choice.window for _, choice in choices if choice.window))

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from ..labels import Labels
+from ..products import weighted_products
 
 # In rows' worth of loss. It keeps a wide gap between the classes worth more than a narrow one.
 _RIDGE = 0.3
@@ -56,7 +57,7 @@ class Trend:
             errors = target.values - fitted
             bends = np.ones_like(scores) if target.is_number else fitted * (1 - fitted)
             if steps_left:
-                hessians = (basis * (weights * bends)[:, None]) @ basis.T + np.diag(ridges)
+                hessians = weighted_products(basis, basis, weights * bends) + np.diag(ridges)
                 pulls = (weights * errors) @ basis.T - ridges * self._slopes
                 self._slopes += np.linalg.solve(hessians, pulls[..., None])[..., 0]
             elif target.is_number:

@@ -112,10 +112,10 @@ class Lesson:
             raise NothingToLearn
         return self.only(kept)
 
-    def merits(self) -> np.ndarray:
-        """Each feature's own information gain, as a share of the best one's."""
-        table = bin_features(self.features, self.weights, self.labels.class_count)
-        gains = informativeness(table, self.labels.classes, self.weights).clip(0)
+    def merits(self, others: Iterable[Feature] | None = None) -> np.ndarray:
+        """Each feature's own information gain, or each other's, as a share of the best one's."""
+        features, labels = self.features if others is None else others, self.labels
+        gains = informativeness(features, labels.classes, self.weights, labels.class_count)
         return gains / (gains.max() or 1.0)
 
     def precision(self, too_fine: Collection[str]) -> Precision:

@@ -18,8 +18,17 @@ _MOST_CATEGORIES = 16
 class Column(NamedTuple):
     feature: Feature
     category: int | None
-    """If there is one, the values are 1 for that category and 0 for the others."""
-    values: np.ndarray
+    filled: np.ndarray
+    """The feature's values, with a usual one in each gap. All its columns share them."""
+
+    @property
+    def values(self) -> np.ndarray:
+        return self.at(slice(None))
+
+    def at(self, rows: np.ndarray | slice) -> np.ndarray:
+        """With a category, they are 1 for that and 0 for the others."""
+        values = self.filled[rows]
+        return values if self.category is None else (values == self.category).astype(float)
 
     def readings_in(self, other: Feature) -> np.ndarray:
         """The same column for other rows of the feature, which may have other categories."""
@@ -28,8 +37,8 @@ class Column(NamedTuple):
         wanted = self.feature.categories[self.category]
         return np.isin(other.values, np.flatnonzero(np.array(other.categories) == wanted)) * 1.0
 
-    def as_feature(self, rows: np.ndarray) -> Feature:
-        return Feature(self.feature.column, self.feature.name, None, self.values[rows])
+    def as_feature(self, rows: np.ndarray | slice) -> Feature:
+        return Feature(self.feature.column, self.feature.name, None, self.at(rows))
 
 
 def numeric_columns(features: Iterable[Feature]) -> list[Column]:
@@ -44,7 +53,7 @@ def numeric_columns(features: Iterable[Feature]) -> list[Column]:
         sizes = np.bincount(values.astype(int), minlength=len(feature.categories))
         common = np.argsort(-sizes, kind="stable")[:_MOST_CATEGORIES].tolist()
         for category in common[1:] if len(common) == 2 else sorted(common):
-            columns.append(Column(feature, category, (values == category).astype(float)))
+            columns.append(Column(feature, category, values))
     return columns
 
 

@@ -1,11 +1,15 @@
 """Drop features that say nothing about the class, and all but one of each redundant group."""
 
+from collections.abc import Iterable
+from itertools import islice
+
 import numpy as np
 
-from .binning import BINS, UNLISTED, Binned
+from .binning import BINS, UNLISTED, Binned, bin_features
+from .features import Feature
 from .kernels import kernel
 
-_LEVELS = 16
+_LEVELS, _AT_ONCE = 16, 16
 # The weakest of a few features may still matter in a corner that a whole-table score misses.
 _ALWAYS_KEPT = 8
 _PARTNERS = 16
@@ -51,9 +55,24 @@ def screen(
     return np.array(sorted(kept), int)
 
 
-def informativeness(table: Binned, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
-    """Each feature's own information gain."""
+def informativeness(
+    features: Iterable[Feature], classes: np.ndarray, weights: np.ndarray, class_count: int
+) -> np.ndarray:
+    """Each feature's own information gain. They may be made one by one, and are not kept."""
+    pending, gains = iter(features), []
+    while some := list(islice(pending, _AT_ONCE)):
+        gains.extend(gains_in(bin_features(some, weights, class_count), classes, weights))
+    return np.array(gains).clip(0)
+
+
+def gains_in(table: Binned, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """The same for features that are binned already."""
     return _gains(_coarse(table), classes.astype(np.int32), weights)
+
+
+def best_first(merits: np.ndarray, most: int) -> np.ndarray:
+    """The indices of the highest. Of equals, the first wins."""
+    return np.argsort(-merits, kind="stable")[:most]
 
 
 def _gains(levels: np.ndarray, classes: np.ndarray, weights: np.ndarray) -> np.ndarray:

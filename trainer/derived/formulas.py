@@ -20,7 +20,7 @@ _ALIKE = 3
 _SMALLEST, _LARGEST = 1e-12, 1e12
 # Times a reading whose relative spread is this much smaller, a reading is only a copy of itself.
 _STEADIER = 8
-_FEWEST_LEVELS = 5
+_FEWEST_LEVELS, _GLANCE = 5, 60_000
 _BITS = {"float32": 19, "float64": 48}
 
 
@@ -80,7 +80,7 @@ def can_combine(feature: Feature) -> bool:
     values = feature.values
     if feature.categories or feature.optional or not np.isfinite(values).all():
         return False
-    scale = Scale.of(values)
+    scale = Scale.of(values[:: len(values) // _GLANCE + 1])
     in_range = scale.spread > _SMALLEST and abs(values).max() < _LARGEST
     return in_range and not scale.needs_float64(values) and len(set(values[:200])) >= _FEWEST_LEVELS
 

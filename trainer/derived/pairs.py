@@ -9,14 +9,12 @@ from ..features import Feature
 from .formulas import Formula, Operand, formulas_of
 
 LEADERS, _HIDDEN_PAIRS = 6, 3
-_MOST_COLUMNS = 512
 
 
 def candidates(
     ranked: Sequence[Feature], rows: np.ndarray, classes: np.ndarray, weights: np.ndarray
 ) -> Iterator[Formula]:
     """Formulas for the best readings, and for those that say much more together than alone."""
-    ranked = ranked[:_MOST_COLUMNS]
     readings, weights = np.array([f.values[rows] for f in ranked]), weights / weights.sum()
     means = readings @ weights
     readings -= means[:, None]

@@ -1,7 +1,8 @@
 """Find the formulas that pay, by trying small scorecards with and without them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import islice
 
 import numpy as np
 
@@ -10,11 +11,13 @@ from ..features import Feature
 from ..labels import Labels
 from ..lessons import Lesson
 from ..scorecard import Card, Search, by_stakes, start_search
+from ..screening import informativeness
 from .formulas import COST, Formula, can_combine
 from .pairs import LEADERS, candidates
 
 _ROWS, FEWEST_ROWS = 2_000, 60
 _FOLDS, _STRETCHES = 3, 40
+_MOST_OPERANDS = 512
 _TRIAL_SIZE, _TRIAL_COLUMNS, _LONGEST = 16, 12, 2
 # A sum with a weight means less to a reader, so it must win that much more.
 _CONTRIVED = 0.5
@@ -51,13 +54,22 @@ class Trials:
         self._rows, self._weights = lesson.draw(_ROWS)
         labels = lesson.labels.rows(self._rows)
         self._classes = np.unique(labels.classes, return_inverse=True)[1]
+        self._class_count = int(self._classes.max()) + 1
         self._held = labels.set_aside(_FOLDS, lesson.random)
         self._units = _units(labels)[self._held]
         self._fitted = self._weights * ~self._held / self._weights[~self._held].sum()
         self.plain = self._binned([f.sampled(self._rows) for f in lesson.features])
 
     def _binned(self, features: Sequence[Feature]) -> Binned:
-        return bin_features(features, self._fitted, int(self._classes.max()) + 1)
+        return bin_features(features, self._fitted, self._class_count)
+
+    def merits(self, others: Iterable[Feature]) -> np.ndarray:
+        """Judged without the held rows, so that those can still tell whether the best ones pay."""
+        sampled = (feature.sampled(self._rows) for feature in others)
+        return informativeness(sampled, self._classes, self._fitted, self._class_count)
+
+    def add(self, others: Iterable[Feature]) -> None:
+        self.plain = self.plain.joined(self._binned([f.sampled(self._rows) for f in others]))
 
     def search(self, table: Binned) -> Search:
         budget = min(self._lesson.settings.max_conditions, _TRIAL_SIZE)
@@ -92,7 +104,7 @@ class Trials:
 
     def offers(self, ranked: Sequence[Feature], table: Binned) -> list[tuple[Formula, Binned]]:
         """The best formula of each pair that a scorecard takes up when all are free, best first."""
-        usable, fitted = list(filter(can_combine, ranked)), ~self._held
+        usable, fitted = list(islice(filter(can_combine, ranked), _MOST_OPERANDS)), ~self._held
         if len(usable) < 2 or fitted.all():
             return []
         sample = self._rows[fitted], self._classes[fitted], self._fitted[fitted]

@@ -9,14 +9,14 @@ import numpy as np
 from ..binning import bin_features
 from ..lessons import Lesson, NothingToLearn, Proposal
 from ..numeric import Column, numeric_columns
-from ..screening import informativeness
+from ..screening import best_first, gains_in
 from .blurring import blurred
 from .criterion import kullback
 from .tolerances import Containers, Tolerances
 from .working_area import describe_classes, flaw_in, mean_criterion
 from .writing import write_rules
 
-_MOST_ROWS, _MOST_COLUMNS = 20_000, 64
+_MOST_ROWS, _MOST_BINNED, _MOST_COLUMNS = 20_000, 600, 64
 # A table with under half as many rows is repeated up to this size, and blurred.
 _BLURRED_ROWS = 4_000
 # In percent of a feature's range, so up to half of the operating tolerance.
@@ -46,12 +46,12 @@ def learn(lesson: Lesson) -> Proposal:
     rows, weights = np.tile(rows, copies), np.tile(weights, copies)
     classes = lesson.labels.classes[rows]
     shares = weights / np.bincount(classes, weights)[classes]
-    columns = numeric_columns(lesson.screened().features)
+    columns = _shortlisted(lesson.screened())
     features = [column.as_feature(rows) for column in columns]
     if copies > 1:
         features = [replace(f, values=blurred(f.values, shares, typical, random)) for f in features]
     table = bin_features(features, shares / len(present), len(present))
-    ranked = np.argsort(-informativeness(table, classes, shares), kind="stable")
+    ranked = np.argsort(-gains_in(table, classes, shares), kind="stable")
     ranked = ranked[table.counts[ranked] > 1][:_MOST_COLUMNS]
     table, columns = table.only(ranked), [columns[index] for index in ranked]
 
@@ -73,6 +73,15 @@ def learn(lesson: Lesson) -> Proposal:
     for _ in range(_SHAKES):
         best.tolerances.shake(budget, price, random)
     return _proposal(lesson, columns, best._replace(tolerances=_unblurred(best, columns, rows)))
+
+
+def _shortlisted(lesson: Lesson) -> list[Column]:
+    """Each category gives several columns, and all of them might not fit in memory."""
+    columns = numeric_columns(lesson.features)
+    if len(columns) <= _MOST_BINNED:
+        return columns
+    merits = lesson.merits(column.as_feature(slice(None)) for column in columns)
+    return [columns[index] for index in np.sort(best_first(merits, _MOST_BINNED))]
 
 
 def _budget(max_conditions: int, classes: int, rings: bool) -> int:
@@ -117,7 +126,7 @@ def _unblurred(start: _Start, columns: Sequence[Column], rows: np.ndarray) -> To
     tuned = start.tolerances
     table = tuned.table
     codes = [
-        np.searchsorted(tops[:-1], column.values[rows]).astype(np.uint8)
+        np.searchsorted(tops[:-1], column.at(rows)).astype(np.uint8)
         for tops, column in zip(table.tops, columns, strict=True)
     ]
     true = Tolerances(

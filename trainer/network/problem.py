@@ -1,13 +1,12 @@
 """A lesson as standardised numbers, and what a network is worth on them."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..gaps import Gaps
 from ..lessons import Lesson, NothingToLearn
 from ..numeric import Column, numeric_columns
 from ..scales import Scale
+from ..screening import best_first
 from .genes import Layout, Networks
 from .polish import Fit, Polisher
 from .sweep import Rows
@@ -39,7 +38,7 @@ class Problem:
 
     def polisher(self, rows: np.ndarray, weights: np.ndarray) -> Polisher:
         labels, pairs = self.lesson.labels, zip(self.scales, self.columns, strict=True)
-        inputs = [np.ones(len(rows)), *(scale.standard(c.values[rows]) for scale, c in pairs)]
+        inputs = [np.ones(len(rows)), *(scale.standard(c.at(rows)) for scale, c in pairs)]
         if self.output_scale and labels.numbers is not None:
             targets = self.output_scale.standard(labels.numbers[rows])
         else:
@@ -71,10 +70,9 @@ def _budget(max_conditions: int, outputs: int) -> int:
 
 def _columns(lesson: Lesson) -> tuple[list[Column], np.ndarray]:
     """The most informative first."""
-    columns = [c for c in numeric_columns(lesson.features) if c.values.min() < c.values.max()]
+    columns = [c for c in numeric_columns(lesson.features) if np.ptp(c.values)]
     if not columns:
         raise NothingToLearn
-    everything = np.arange(len(lesson.weights))
-    merits = replace(lesson, features=[c.as_feature(everything) for c in columns]).merits()
-    ranked = np.argsort(-merits, kind="stable")[:_MOST_COLUMNS]
+    merits = lesson.merits(column.as_feature(slice(None)) for column in columns)
+    ranked = best_first(merits, _MOST_COLUMNS)
     return [columns[index] for index in ranked], merits[ranked]

@@ -11,7 +11,7 @@ from ..binning import bin_features
 from ..features import Feature
 from ..kernels import kernel
 from ..lessons import row_weights
-from ..screening import informativeness, screen
+from ..screening import best_first, informativeness, screen
 
 Ranges: TypeAlias = Mapping[str, tuple[float, float]]
 
@@ -46,9 +46,8 @@ def informative_ranges(columns: Mapping[str, np.ndarray], classes: np.ndarray) -
         return {}
     features = [Feature(name, name, None, columns[name]) for name in ranges]
     weights, count = row_weights(classes, "balanced"), int(classes.max()) + 1
-    table = bin_features(features, weights, count)
-    merits = informativeness(table, classes, weights).clip(0)
-    best = np.argsort(-merits, kind="stable")[:_MOST_SCREENED]
+    merits = informativeness(features, classes, weights, count)
+    best = best_first(merits, _MOST_SCREENED)
     features = [features[index] for index in best if merits[index] >= _LEAST_MERIT * merits.max()]
     kept = screen(bin_features(features, weights, count), classes, weights, np.zeros(len(features)))
     names = (features[index].column for index in kept[:_MOST_COLUMNS])

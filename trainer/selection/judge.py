@@ -47,7 +47,7 @@ class Judge:
         rows, which = np.unique(rows, return_inverse=True)
         self.weights = weights = np.bincount(which, weights) / weights.sum()
         self._scales = [_Ranks(column, rows, weights) for column in self.columns]
-        self.values = self._standard([column.values[rows] for column in self.columns])
+        self.values = self._standard([column.at(rows) for column in self.columns])
         if labels.numbers is None:
             self.present = np.unique(labels.classes)
             targets = (labels.classes[rows] == self.present[:, None]).astype(float)
@@ -152,7 +152,7 @@ class _Ranks:
     """Readings as ranks with a mean of 0 and a variance of 1, so that tails do no harm."""
 
     def __init__(self, column: Column, rows: np.ndarray, weights: np.ndarray) -> None:
-        self._readings, which = np.unique(column.values[rows], return_inverse=True)
+        self._readings, which = np.unique(column.at(rows), return_inverse=True)
         shares = np.bincount(which, weights)
         ranks = shares.cumsum() - shares / 2 - 0.5
         self._ranks = ranks / max(float(shares @ ranks**2) ** 0.5, 0.1)

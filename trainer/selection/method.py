@@ -8,13 +8,15 @@ import numpy as np
 from ..evolution import Plan, Search
 from ..gaps import Gaps
 from ..lessons import Lesson, NothingToLearn
+from ..numeric import numeric_columns
 from ..parallel import fitting
+from ..screening import best_first
 from .judge import Judge
 from .kinship import grouped, ties
 from .operators import VARIANTS, Field
 
 _MEMBERS, _ISLANDS, _GENERATIONS, _PATIENCE = 32, 4, 100, 20
-_MOST_FEATURES, _MOST_KEPT = 1_000, 100
+_MOST_COLUMNS, _MOST_KEPT = 1_000, 100
 NEAR_DUPLICATE = 0.95
 # An undecided row counts as a wrong one, which is worse than a guess.
 _UNDECIDED_ERROR = 2.0
@@ -96,7 +98,10 @@ def _candidates(lesson: Lesson) -> tuple[Lesson, np.ndarray]:
     if not lesson.features:
         raise NothingToLearn("every column is constant or empty")
     merits = lesson.merits()
-    best = np.sort(np.argsort(-merits, kind="stable")[:_MOST_FEATURES])
+    best = best_first(merits, _MOST_COLUMNS)
+    # The judge relates every column to every other, and a category gives it several.
+    widths = [len(numeric_columns([lesson.features[index]])) for index in best]
+    best = np.sort(best[np.cumsum(widths) <= _MOST_COLUMNS])
     return lesson.only(best), merits[best]
 
 

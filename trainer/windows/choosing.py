@@ -1,6 +1,6 @@
 """Which windows a learner is offered when there are labels to choose by."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from ..derived import FEWEST_ROWS, Trials
 from ..features import Feature
 from ..lessons import Lesson
+from ..screening import best_first
 from .changes import changes_of
 from .contrasts import Contrast
 from .pursuit import Listed, Offering, pursue
@@ -20,7 +21,7 @@ from .window import Window, room_beside
 _MOST_DRAWN, _LEAST_DRAWN, _MOST_READINGS = 4_000, 500, 16_000_000
 # For all inputs together, and for each.
 _MOST_STEPS, _FEWEST_STEPS = 1_000, 8
-_MOST_PLAIN = 12
+_MOST_PLAIN, _MOST_TRIED = 12, 1_000
 
 
 def paying_windows(lesson: Lesson, sources: Sequence[Source], budget: int) -> list[Window]:
@@ -51,8 +52,18 @@ class _Sample:
     def _feature(self, window: Window) -> Feature:
         return self._sources[window.subject].derived(window, window.name)[0]
 
+    def _shortlisted(
+        self, windows: Sequence[Window], merits: Callable[[Iterable[Feature]], np.ndarray]
+    ) -> Sequence[Window]:
+        """Those of a wide table would take many times its own memory."""
+        if len(windows) <= _MOST_TRIED:
+            return windows
+        best = best_first(merits(map(self._feature, windows)), _MOST_TRIED)
+        return [windows[index] for index in np.sort(best)]
+
     def _listed(self, windows: Sequence[Window]) -> list[Listed]:
-        return [Listed(self._target, [(w, self._feature(w)) for w in windows])] if windows else []
+        entries = [(w, self._feature(w)) for w in self._shortlisted(windows, self._lesson.merits)]
+        return [Listed(self._target, entries, len(windows))] if windows else []
 
     def pursued(self, changes: Sequence[Window], budget: int) -> list[Window]:
         """Of these, and of all bands."""
@@ -67,8 +78,8 @@ class _Sample:
         offerings: list[Offering] = [*searches.values(), *self._listed(widths)]
         offerings += self._listed(changes)
         if offerings and plain:
-            best = np.argsort(-self._lesson.merits(), kind="stable")[:_MOST_PLAIN]
-            offerings.append(Listed(target, [(None, plain[index]) for index in best]))
+            best = best_first(self._lesson.merits(), _MOST_PLAIN)
+            offerings.append(Listed(target, [(None, plain[index]) for index in best], len(best)))
         windows = pursue(target, offerings, budget)
         match windows:
             case [Contrast(weights=[_, *_]) as width] if len(self._lesson.labels.verdicts) == 2:
@@ -86,11 +97,10 @@ class _Sample:
 
     def tried(self, changes: Sequence[Window], beside: Sequence[Window]) -> list[Window]:
         """Those that a scorecard takes up when all are free, and that then pay on other rows."""
-        features = [*self._lesson.features, *map(self._feature, [*beside, *changes])]
-        trials, known = (
-            Trials(replace(self._lesson, features=features)),
-            len(features) - len(changes),
-        )
+        features = [*self._lesson.features, *map(self._feature, beside)]
+        trials, known = Trials(replace(self._lesson, features=features)), len(features)
+        changes = self._shortlisted(changes, trials.merits)
+        trials.add(map(self._feature, changes))
         worths = trials.worths()
         ranked = np.argsort(-worths, kind="stable")
         taken = ranked[(ranked >= known) & (worths[ranked] > 0)].tolist()

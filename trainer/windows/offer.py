@@ -51,6 +51,8 @@ class Offer:
         derived = {name: sources[w.subject].derived(w, name) for name, w in self._windows.items()}
         self._features = {name: feature for name, (feature, _) in derived.items()}
         self._too_fine = {name for name, (_, is_fine) in derived.items() if is_fine}
+        self._found: dict[tuple[str, ...], list[tuple[str, guards.Guard]]] = {}
+
         self.cost = sum(window.cost for window in windows)
         arrays = {window.subject for window in windows if isinstance(window, Contrast)}
         # The guards give way before the rules are left with no interval or second condition.
@@ -73,10 +75,8 @@ class Offer:
         self.lesson = _Flat(**kept | changed | {"like": like, "flash": flash}, real=taken)
 
     def finished(self, proposal: Proposal) -> Proposal:
-        written, stale = (
-            proposal.rewritten(self._written),
-            [*broken_sensor_notes(self.lesson.features)],
-        )
+        written = proposal.rewritten(self._written)
+        stale = [*broken_sensor_notes(self.lesson.features)]
         notes = [*broken_sensor_notes(self._plain), *(n for n in proposal.notes if n not in stale)]
         return written._replace(notes=[*notes, *self._notes(proposal.rules, written.rules)])
 
@@ -96,12 +96,17 @@ class Offer:
         rules = replace(rules, values=(*declared, *lets, *rules.lets), precision=precision)
         powers = [name for name, w in used.items() if isinstance(w, Contrast) and w.in_ratios]
         rules = centred(rules, {name: self._features[name].values for name in powers})
-        rules = self._guarded(rules, self._guards(used))
+        rules = self._guarded(rules, self._guards(tuple(used)))
         return declared_like(rules, like) if like else rules
 
-    def _guards(self, used: Mapping[str, Window]) -> list[tuple[str, guards.Guard]]:
+    def _guards(self, used: tuple[str, ...]) -> list[tuple[str, guards.Guard]]:
+        if used not in self._found:
+            self._found[used] = self._find_guards(used)
+        return self._found[used]
+
+    def _find_guards(self, used: tuple[str, ...]) -> list[tuple[str, guards.Guard]]:
         """As many as there is room for, each with the name that it would like."""
-        contrasts = [window for window in used.values() if isinstance(window, Contrast)]
+        contrasts = [w for name in used if isinstance(w := self._windows[name], Contrast)]
         found = []
         for kind, find, most in (
             ("check", guards.level_guard, self._level_guards),
@@ -141,7 +146,7 @@ class Offer:
         read = {window.subject for window in used.values()}
         if unread := [item.column for item in arrays if item.name not in read]:
             yield f"No band of {listing(unread)} was found that pays within the size limit."
-        found = [guard for _, guard in self._guards(used)]
+        found = [guard for _, guard in self._guards(tuple(used))]
         if len(found) < 2 * (len(arrays) - len(unread)):
             yield "WARNING: The rules do not check that each spectrum has both a level and a shape."
         if rows := np.logical_or.reduce([guard.failing for guard in found]).sum():

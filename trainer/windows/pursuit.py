@@ -41,13 +41,16 @@ _Choices = list[tuple[Offering, Choice]]
 class Listed:
     """Offers from a fixed list of columns."""
 
-    def __init__(self, target: Target, entries: Sequence[tuple[Window | None, Feature]]) -> None:
+    def __init__(
+        self, target: Target, entries: Sequence[tuple[Window | None, Feature]], among: int
+    ) -> None:
+        """The entries are the best `among` so many."""
         self._choices = []
         for window, feature in entries:
             known = np.isfinite(feature.values)
             column = np.where(known, Scale.of(feature.values).standard(feature.values), 0.0)
             toll = target.weights @ feature.undecided_rows()
-            price = luck(target, len(entries)) + toll
+            price = luck(target, among) + toll
             self._choices.append(Choice(window, column, price))
         self._shapes = np.array([target.shapes(c.column) for c in self._choices], np.float32)
 

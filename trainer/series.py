@@ -14,9 +14,8 @@ from ..runtime.columns import as_cells
 from ..runtime.history import run_ages
 from .features import Feature, listed
 
-# The first rules learn from this share of the rows at least, and at most.
-_LEAST_SHARE, _MOST_SHARE = 0.5, 0.8
-_OF_EACH_CLASS = 1 / 3
+# What the first rules learn from, as `later_start` takes it.
+_SHARES = (0.5, 1 / 3, 0.8)
 _SHORTEST_RUN, _MOST_FALLS = 10, 0.25
 
 
@@ -75,14 +74,25 @@ def order_notes(clocks: Sequence[Feature]) -> list[str]:
     return [f"{cause}, but the row above counts as the earlier one. Sort them."] * bool(falling)
 
 
+def later_start(
+    places: np.ndarray, classes: np.ndarray, rows: int, shares: tuple[float, float, float]
+) -> int:
+    """Where the later of so many rows start, given the rising places and the classes of some.
+
+    `shares` say how much lies before: of the rows at least, of each class, and of the rows at most.
+    """
+    least, of_each_class, most = shares
+    by_class = (places[classes == kind] for kind in np.unique(classes))
+    met = sorted(int(own[int(len(own) * of_each_class)]) + 1 for own in by_class)
+    start = int(np.clip(met[-1], least * rows, most * rows))
+    # However late the second class comes, nothing can be learned before it.
+    return max(min(max(start, met[:2][-1]), rows - 1), 1)
+
+
 def forward_folds(times: np.ndarray, classes: np.ndarray, count: int) -> np.ndarray:
     """The later rows in stretches, of which fold 0 is the last. Those before are fold `count`."""
     order, rows = np.argsort(times, kind="stable"), len(times)
-    places = (np.flatnonzero(classes[order] == kind) for kind in np.unique(classes))
-    met = sorted(own[int(len(own) * _OF_EACH_CLASS)] + 1 for own in places)
-    start = int(np.clip(met[-1], _LEAST_SHARE * rows, _MOST_SHARE * rows))
-    # However late the second class comes, nothing can be learned before it.
-    start = max(min(max(start, met[:2][-1]), rows - 1), 1)
+    start = later_start(np.arange(rows), classes[order], rows, _SHARES)
     fold_of = np.full(rows, count)
     fold_of[order[start:][::-1]] = np.arange(rows - start) * count // max(rows - start, 1)
     return fold_of

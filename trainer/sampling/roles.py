@@ -8,13 +8,14 @@ import numpy as np
 
 from ..features import read_as_categories
 from ..labels import Labels
+from ..series import later_start
 
 LEARNED, BOUNDING, HELD = range(3)
 Roles: TypeAlias = Callable[[np.ndarray], np.ndarray]
 """From each row's unit, which is its number or its group's key, to its role."""
 
 _FOLDS, _TRIES = 5, 5
-# Where each later role starts, as shares: of the rows at least, of each class, of the rows at most.
+# Where each later role starts, as `later_start` takes it.
 _STARTS = {BOUNDING: (0.6, 0.3, 0.9), HELD: (0.8, 0.6, 0.95)}
 
 
@@ -58,12 +59,8 @@ def forward(rows: np.ndarray, classes: np.ndarray, count: int, has_bound: bool) 
 
     The seeds' rows and classes are given, and the table's `count` of rows.
     """
-
-    def start(least: float, of_each_class: float, most: float) -> float:
-        all_met = max(np.quantile(rows[classes == c], of_each_class) for c in np.unique(classes))
-        return np.clip(all_met + 1, least * count, most * count)
-
-    starts = [start(*_STARTS[BOUNDING if has_bound else HELD]), start(*_STARTS[HELD])]
+    roles = (BOUNDING if has_bound else HELD, HELD)
+    starts = [later_start(rows, classes, count, _STARTS[role]) for role in roles]
     return lambda units: np.searchsorted(starts, units, "right")
 
 

@@ -63,7 +63,10 @@ class TableEstimator(BaseEstimator):
         if not isinstance(seed, int | np.integer):
             seed = check_random_state(seed).randint(2**31 - 1)
         shared = {k: v for k, v in vars(self).items() if k in Settings.__dataclass_fields__}
-        return Settings(**shared | others, seed=int(seed))
+        # A grid search hands out NumPy's numbers, for which kernels would be compiled again.
+        given = (shared | others).items()
+        plain: Any = {k: v.item() if isinstance(v, np.generic) else v for k, v in given}
+        return Settings(**plain, seed=int(seed))
 
     def _columns(self, X: Any, fitting: bool) -> Columns:
         names = None if hasattr(X, "toarray") else column_names(X)

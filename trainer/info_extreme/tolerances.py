@@ -46,7 +46,7 @@ class Tolerances:
     def place(self, feature: int, low: int, high: int) -> None:
         _place(
             self.table.by_feature[feature], self.classes, self.shares, self.limits[feature],
-            low, high, self._centres[:, feature], self._distances,
+            low, high, self._centres, feature, self._distances,
         )  # fmt: skip
 
     def containers(self) -> Containers:
@@ -110,6 +110,7 @@ def _place(
     low: int,
     high: int,
     centres: np.ndarray,
+    feature: int,
     distances: np.ndarray,
 ) -> None:
     """Give a feature new limits, and bring the centres and the distances up to date."""
@@ -120,12 +121,12 @@ def _place(
     for row in range(len(codes)):
         inside[classes[row]] += shares[row] * ((low <= codes[row]) & (codes[row] <= high))
     for centre in range(len(centres)):
-        was, now, distance = centres[centre], inside[centre] >= 0.5, distances[centre]
+        was, now, distance = centres[centre, feature], inside[centre] >= 0.5, distances[centre]
         for row in range(len(codes)):
             differed = ((old_low <= codes[row]) & (codes[row] <= old_high)) != was
             differs = ((low <= codes[row]) & (codes[row] <= high)) != now
             distance[row] += np.int32(differs) - np.int32(differed)
-        centres[centre] = now
+        centres[centre, feature] = now
     limits[0], limits[1] = low, high
 
 

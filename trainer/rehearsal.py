@@ -1,0 +1,38 @@
+"""Compile all kernels in the first run, so that no later one waits for those of another method."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+import numpy as np
+
+from .features import Feature
+from .kernels import compilations
+from .labels import Labels
+from .learning import learn
+from .methods import METHODS
+from .sampling import select_sample
+from .settings import Settings
+
+_ROWS, _COLUMNS = 120, 3
+
+
+@contextmanager
+def compiling_the_rest() -> Iterator[None]:
+    """Afterwards, if any kernel was compiled inside. A mistake is thus reported without a wait."""
+    before = compilations.seconds
+    yield
+    if compilations.are_kept and compilations.seconds > before:
+        with suppress(KeyboardInterrupt):  # What was learned inside is worth keeping.
+            rehearse()
+
+
+def rehearse() -> None:
+    """Call every kernel, on a tiny table."""
+    classes = np.arange(_ROWS) % 2
+    readings = np.random.default_rng(0).normal(2 * classes, size=(_COLUMNS, _ROWS))
+    columns = {f"x{index}": values for index, values in enumerate(readings)}
+    features = [Feature(name, name, None, values) for name, values in columns.items()]
+    for method in METHODS:
+        settings = Settings(method, max_conditions=8, max_inputs=_COLUMNS - 1, generations=1)
+        learn(features, Labels(("good", "bad"), classes), settings)
+    select_sample(columns | {"label": classes}, "label")

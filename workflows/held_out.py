@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from ..runtime import Model
+from ..rulelang import RuleSet
+from ..runtime import Model, Results
 from ..runtime.tables import Table
 from ..trainer.evolution import watching
 from ..trainer.features import Feature
@@ -124,9 +125,31 @@ def cross_validate(
         if labels.one_class and labels.classes[known].all():
             raise NothingToLearn("every good part is held out")
         rules = teach([f.rows(known) for f in features], labels.rows(known)).rules
-        cells = {name: column[held] for name, column in cells_read(rules, table).items()}
-        results = Model(rules).evaluate(cells)
+        results = _judged(rules, table, held)
         return results.scores[:, 0] if rules.output else as_classes(rules, results.verdict, scored)
 
     scores = over_folds(scored, settings, 1, predict, good)
     return scores[0] if scores else None
+
+
+def hidden_escape_notes(
+    rules: RuleSet, table: Table, labels: Labels, held_out: HeldOut | None
+) -> list[str]:
+    """The folds have rules of their own, which may all catch a part that the final ones pass."""
+    figures = held_out.as_json() if held_out else {}
+    if not figures.get("escapes") or figures["escapes"]["count"]:
+        return []
+    is_bad = np.array([verdict != figures["good"] for verdict in labels.verdicts])[labels.classes]
+    if not is_bad.any():
+        return []
+    passed = np.sum(_judged(rules, table, is_bad).verdict == rules.verdicts.index(figures["good"]))
+    note = (
+        f"WARNING: The held-out figures show no escape, but these rules pass {passed:,} of the "
+        f"{is_bad.sum():,} bad parts in the training table."
+    )
+    return [note] * bool(passed)
+
+
+def _judged(rules: RuleSet, table: Table, rows: np.ndarray) -> Results:
+    cells = {name: column[rows] for name, column in cells_read(rules, table).items()}
+    return Model(rules).evaluate(cells)

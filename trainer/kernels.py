@@ -1,6 +1,7 @@
 """The training kernels: numba compiles each when it is first called, and keeps it on disk."""
 
 import logging
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from multiprocessing import parent_process
@@ -52,6 +53,10 @@ event.register("numba:compile", compilations)
 def clock() -> float:
     """Seconds that stand still while a kernel is compiled, which must not eat up a time limit."""
     return perf_counter() - compilations.seconds
+
+
+def deadline_in(seconds: float | None) -> float:
+    return clock() + (seconds or math.inf)
 
 
 def kernel(**options: Any) -> Callable[[Function], Function]:

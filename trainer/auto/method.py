@@ -28,8 +28,8 @@ _FOLDS, _FOLDS_IF_LARGE, _LARGE = 5, 3, 2_000
 _SMALLEST_SCORECARD = 4
 # A network shows early whether it suits a table.
 _TRIAL_GENERATIONS = 6
-# Of a time limit. The rest is for the winner.
-_RACING_SHARE = 0.5
+# Of a time limit: formulas are given up after the first, and the race ends at the second.
+_FORMULAS_SHARE, _RACING_SHARE = 0.25, 0.5
 
 
 def learn(lesson: Lesson) -> Proposal:
@@ -37,15 +37,20 @@ def learn(lesson: Lesson) -> Proposal:
     simplest = replace(settings, method="negative-selection")
     if lesson.labels.one_class or len(lesson.weights) < _FEWEST_ROWS:
         return learn_by_method(replace(lesson, settings=simplest))
-    limit, formulas = settings.time_limit or math.inf, paying_formulas(lesson)
+    limit = settings.time_limit or math.inf
+    formulas = paying_formulas(lesson, began + _FORMULAS_SHARE * limit)
     sample = lesson.rows(*lesson.draw(_MOST_ROWS))
     race = _raced(sample, formulas, began + _RACING_SHARE * limit)
     # If nothing fits, the smallest kind of model shows by how much.
     winner = race.finish().settings if race.running else simplest
-    left = settings.time_limit and max(began + limit - clock(), 1e-3)
-    chosen = replace(winner, time_limit=left, generations=settings.generations)
+    chosen = replace(_until(began + limit, winner), generations=settings.generations)
     _, proposal = within_flash(partial(_fit, lesson, formulas), chosen, lesson.flash)
     return proposal._replace(curves={**proposal.curves, "tried": race.table()})
+
+
+def _until(deadline: float, settings: Settings) -> Settings:
+    left = max(deadline - clock(), 1e-3)
+    return replace(settings, time_limit=left if left < math.inf else None)
 
 
 def _candidates(settings: Settings) -> list[Candidate]:
@@ -77,7 +82,7 @@ def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> Race
         if len(running) < 2:
             break
         trial = partial(_trial, lesson, formulas, split)
-        entries = (candidate.settings for candidate in in_time(running))
+        entries = (_until(deadline, candidate.settings) for candidate in in_time(running))
         results = list(in_parallel(trial, entries, lesson.settings.jobs))
         if done and len(results) < len(running):
             break

@@ -1,5 +1,6 @@
 """Find the formulas that pay, by trying small scorecards with and without them."""
 
+import math
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from itertools import islice
@@ -8,6 +9,7 @@ import numpy as np
 
 from ..binning import Binned, bin_features
 from ..features import Feature
+from ..kernels import clock
 from ..labels import Labels
 from ..lessons import Lesson
 from ..scorecard import Card, Search, by_stakes, start_search
@@ -33,13 +35,15 @@ def most_formulas(lesson: Lesson) -> int:
     return min(settings.max_derived, max(budget // (2 * COST + 1), 1))
 
 
-def paying_formulas(lesson: Lesson) -> list[Formula]:
+def paying_formulas(lesson: Lesson, deadline: float = math.inf) -> list[Formula]:
     """Each must lower the loss on rows that neither proposed nor fitted it, at an equal size."""
     most = most_formulas(lesson)
     if not most or len(lesson.weights) < FEWEST_ROWS or len(lesson.features) < 2:
         return []
     trials = Trials(lesson)
     ranked = trials.ranked_features()
+    if clock() > deadline:
+        return []
     table = trials.plain.only(ranked[:_TRIAL_COLUMNS])
     offered = trials.offers([lesson.features[index] for index in ranked], table)[:most]
     paying = trials.paying(table, [(column, COST) for _, column in offered])

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+OUT_OF_TIME = "The time limit ended the search, so another run may give another result."
+
 
 def diversity(patterns: np.ndarray) -> float:
     """The mean Hamming distance between two members, as a share of the genes."""
@@ -23,8 +25,7 @@ def summarise(history: Sequence[Mapping[str, float]], stopped: str) -> dict[str,
 def remarks_on(curves: Mapping[str, Any]) -> list[str]:
     """What the user must know of how the searches among these curves ended."""
     endings = [curve["stopped"] for name, curve in curves.items() if name.endswith("search")]
-    remark = "The time limit ended the search, so another run may give another result."
-    return [remark] if "time limit" in endings else []
+    return [OUT_OF_TIME] if "time limit" in endings else []
 
 
 def compare_runs(searches: Iterable[Mapping[str, Any]]) -> dict[str, dict[str, float]]:

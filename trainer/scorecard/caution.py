@@ -10,6 +10,7 @@ import numpy as np
 
 from ..binning import Binned
 from ..gaps import Gaps
+from ..kernels import deadline_in
 from ..lessons import Lesson
 from .card import Card
 from .search import Search
@@ -40,7 +41,7 @@ def start_search(
 
 
 def searched(lesson: Lesson, table: Binned, classes: np.ndarray, weights: np.ndarray) -> Search:
-    budget = lesson.settings.max_conditions
+    budget, deadline = lesson.settings.max_conditions, deadline_in(lesson.settings.time_limit)
     gaps = Gaps(table.features, weights)
     search = start_search(
         lesson, table, classes, weights, budget, gaps if gaps.tolls.any() else None
@@ -51,7 +52,7 @@ def searched(lesson: Lesson, table: Binned, classes: np.ndarray, weights: np.nda
     search.sketch(budget)
     luck = _LUCK * _row_share(lesson, classes) * math.log(8 * len(table.counts))
     if not card.cost or np.median(card.worths_per_condition()) > luck:
-        search.improve(budget)
+        search.improve(budget, deadline)
         return search
     shrinkage = _SHRINKAGE + _SHRINKAGE_BY_NOISE * noise**2 * math.log(len(table.counts))
     card = Card(table, classes, weights, card.ridge * shrinkage)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..binning import bin_features
+from ..evolution import OUT_OF_TIME
 from ..lessons import Lesson, NothingToLearn, Proposal
 from .card import Card
 from .caution import searched
@@ -29,7 +30,8 @@ def learn(lesson: Lesson) -> Proposal:
     card = _plainest(search.card)
     points = whole_points(card, finest=lesson.settings.moves_operating_point)
     rules = [[limits[clause] for clause in rule] for rule in card.rules[1:]]
-    return write_rules(lesson, rules, points, [lesson.verdicts[index] for index in present])
+    proposal = write_rules(lesson, rules, points, [lesson.verdicts[index] for index in present])
+    return proposal._replace(notes=[OUT_OF_TIME] * search.was_hurried)
 
 
 def _rows_needed(lesson: Lesson) -> int:

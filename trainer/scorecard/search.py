@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..gaps import Gaps
+from ..kernels import clock
 from .card import Card, Clauses
 from .clauses import Clause
 from .offers import by_newton_gain, by_stakes
@@ -36,10 +37,14 @@ class Search:
         self.card, self.least_price, self._random = card, price, random
         self.gaps, self._doubt, self._price = gaps, doubt, price
         """What the weakest condition within the budget wins."""
+        self.was_hurried = False
 
-    def improve(self, budget: int) -> None:
+    def improve(self, budget: int, deadline: float) -> None:
         most = int(budget * _OVERSHOOT)
         for _ in range(_ROUNDS):
+            if clock() > deadline:
+                self.was_hurried = True
+                return
             self._grow(most, _LONGEST, _REFINING_PERIOD)
             self.refine(most)
             self.prune(budget)

@@ -9,6 +9,8 @@ from ...runtime import DataError
 
 # In decibels a line with no power would be infinite, and so count as a broken sensor.
 _FAINTEST = 1e-30
+# In samples. The transform makes several copies of what it is given.
+_AT_ONCE = 1 << 19
 
 
 def power_spectra(
@@ -46,7 +48,10 @@ def power_spectra(
         raise DataError(f"segment must be from 2 to {samples.shape[1]:,} samples, not {segment!r}")
     is_whole = np.isfinite(samples).all(axis=1)
     samples[~is_whole] = 0
-    powers = welch(samples, window="hann", nperseg=segment, scaling="spectrum")[1]
+    batches = np.array_split(samples, min(samples.size // _AT_ONCE + 1, len(samples)))
+    powers = np.concatenate(
+        [welch(some, window="hann", nperseg=segment, scaling="spectrum")[1] for some in batches]
+    )
     powers[~is_whole] = np.nan
     lines: Any = 10 * np.log10(np.maximum(powers, _FAINTEST)) if decibels else powers
     return {f"{prefix}{index}": line for index, line in enumerate(lines.T)}

@@ -1,9 +1,8 @@
-"""From features and labels to a rule file, with what the user should be told about it."""
+"""From features and labels to a rule file, by way of all that is done around a method."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import compress
 from textwrap import wrap
 
 import numpy as np
@@ -14,24 +13,22 @@ from ..rulelang.model import Comment
 from . import auto, fuzzy
 from .costs import at_least_cost
 from .escapes import under_bound, without_promise
-from .evolution import INTERRUPTED, remarks_on, watching
-from .features import Feature, listed, with_gaps
+from .evolution import INTERRUPTED, watching
+from .features import Feature
 from .flash import within_flash
 from .interface import with_interface
-from .judging import given_classes
 from .labels import Labels
 from .lessons import FlashLimit, Lesson, Proposal, make_lesson
 from .methods import METHODS, learn_by_method
+from .notes import notes_on
 from .parallel import fitting
 from .sampling.extents import covering
 from .selection import select
 from .settings import Settings
-from .strays import broken_sensor_notes
 from .tidying import tidied
 from .windows import with_windows
 
 _LEARNED, _TUNED = "# Learned by", "# Tuned by gradient descent on"
-_GLANCE = 1_000
 
 
 def learn(
@@ -49,6 +46,11 @@ def learn(
         rules = with_interface(rules, like) if like else rules
         return _reread(replace(rules, run_column=labels.run_column if rules.history else None))
 
+    def tidy(rules: RuleSet) -> RuleSet:
+        tidier = tidied(rules, features, bool(like))
+        # Reading a scorecard of many classes takes about as long as sketching it.
+        return rules if str(tidier) == str(rules) else _reread(tidier)
+
     limit = flash and flash._replace(measure=lambda rules: flash.measure(finished(rules)))
 
     def attempt(settings: Settings) -> Proposal:
@@ -65,7 +67,7 @@ def learn(
     proposal = proposal.rewritten(partial(finished, remarks=remarks))
     # Rules that must not be used stay as they are, and lint may help to show why.
     if not proposal.flaw:
-        proposal = proposal.rewritten(lambda rules: _reread(tidied(rules, features, bool(like))))
+        proposal = proposal.rewritten(tidy)
     return proposal._replace(notes=notes + cut_short)
 
 
@@ -127,7 +129,7 @@ def _taught(lesson: Lesson) -> Proposal:
     def headed(rules: RuleSet) -> RuleSet:
         return replace(rules, comments=(heading, *rules.comments))
 
-    return proposal.rewritten(headed)._replace(notes=list(_notes(proposal, lesson)))
+    return proposal.rewritten(headed)._replace(notes=list(notes_on(proposal, lesson)))
 
 
 def _tuned(lesson: Lesson) -> Proposal:
@@ -157,33 +159,3 @@ def _after_selection(lesson: Lesson) -> Proposal:
 def _reread(rules: RuleSet) -> RuleSet:
     """Parsed from its own text, so that what is scored is exactly what a reviewer reads."""
     return parse(str(rules))
-
-
-def _verdicts_given(rules: RuleSet, lesson: Lesson) -> np.ndarray:
-    rows = lesson.draw(_GLANCE)[0]
-    classes = given_classes(rules, [f.sampled(rows) for f in lesson.features], lesson.labels)
-    return np.unique(classes[classes >= 0])
-
-
-def _notes(proposal: Proposal, lesson: Lesson) -> Iterator[str]:
-    rules, features = proposal.rules, lesson.features
-    used = {item.name for item in rules.inputs}
-    given = {rules.otherwise, *(rule.verdict for rule in rules.rules)}
-    if rules.policy == "score":
-        given = {lesson.labels.verdicts[index] for index in _verdicts_given(rules, lesson)}
-    present = compress(lesson.labels.verdicts, np.bincount(lesson.labels.classes))
-    present = lesson.labels.verdicts if lesson.labels.one_class else present
-    if never := [name for name in present if name not in given]:
-        yield f"No rule gives {listing(never)}; none was found that pays within the size limit."
-    gappy = with_gaps(features)
-    if kept := [feature for feature in gappy if feature.name in used]:
-        rows = np.logical_or.reduce([np.isnan(feature.values) for feature in kept]).sum()
-        yield f"Gaps in {listed(kept)} leave {rows:,} of the rows undecided; see --optional."
-    if unused := [feature for feature in gappy if feature.name not in used]:
-        yield f"Gaps counted against {listed(unused)}, which the rules do not use."
-    yield from broken_sensor_notes(features)
-    yield from proposal.notes
-    yield from remarks_on(proposal.curves)
-    if proposal.too_fine and not lesson.like:
-        columns = listing(proposal.too_fine)
-        yield f"The rules use float64: float32 would merge or overflow readings of {columns}."

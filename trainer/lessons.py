@@ -18,13 +18,13 @@ from .screening import informativeness, screen
 from .settings import Settings
 from .strays import stray_numbers, without_strays
 from .thresholds import valid_range
+from .weights import cost_weights, row_weights
 
 NO_SIGNAL = "every column is constant, empty or alike in all classes"
 # No row of a sample weighs more than this many average rows; heavier ones are repeated.
 _HEAVIEST = 4
 # Or the charges would outweigh all that a class of a few rows has to gain.
 _HEAVIEST_SHARE = 0.01
-_LIGHTEST_SIDE = 0.15
 
 
 class NothingToLearn(DataError):
@@ -182,25 +182,6 @@ def make_lesson(
     objective = settings.objective if labels.verdicts else "accuracy"
     weights = row_weights(labels.classes, objective, labels.weights)
     if settings.costs and not labels.one_class:
-        weights = _cost_weights(labels.classes > 0, settings.costs, labels.counts)
+        weights = cost_weights(labels.classes > 0, settings.costs, labels.counts)
     random = np.random.default_rng(settings.seed)
     return Lesson(features, labels, weights, settings, random, like, flash)
-
-
-def _cost_weights(is_bad: np.ndarray, costs: tuple[float, float], counts: np.ndarray) -> np.ndarray:
-    """A side that weighed next to nothing would not be worth a rule, however plain its limits."""
-    bad, good = counts[is_bad].sum(), counts[~is_bad].sum()
-    share = np.clip(bad / (bad + good * (costs[1] / costs[0])), _LIGHTEST_SIDE, 1 - _LIGHTEST_SIDE)
-    weights = counts * np.where(is_bad, share / max(bad, 1), (1 - share) / max(good, 1))
-    return weights / weights.sum()
-
-
-def row_weights(
-    classes: np.ndarray, objective: str, counts: np.ndarray | None = None
-) -> np.ndarray:
-    """`counts` says how many rows each stands for."""
-    counts = np.ones(len(classes)) if counts is None else counts
-    if objective == "accuracy":
-        return counts / counts.sum()
-    sizes = np.bincount(classes, counts)
-    return counts / (sizes[classes] * np.count_nonzero(sizes))

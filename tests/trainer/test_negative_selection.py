@@ -13,9 +13,10 @@ from rulestand import trainer
 from rulestand.rulelang.numbers import round_to
 from rulestand.trainer.binning import bin_features
 from rulestand.trainer.features import read_features
-from rulestand.trainer.lessons import NothingToLearn, row_weights
+from rulestand.trainer.lessons import NothingToLearn
 from rulestand.trainer.screening import screen
 from rulestand.trainer.thresholds import threshold_in
+from rulestand.trainer.weights import row_weights
 
 RuleClassifier = partial(trainer.RuleClassifier, "negative-selection")
 

@@ -10,8 +10,8 @@ from ...rulelang import RulestandError
 from ..binning import bin_features
 from ..features import Feature
 from ..kernels import kernel
-from ..lessons import row_weights
 from ..screening import best_first, informativeness, screen
+from ..weights import row_weights
 
 Ranges: TypeAlias = Mapping[str, tuple[float, float]]
 

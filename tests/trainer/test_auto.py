@@ -76,3 +76,11 @@ def test_the_easier_of_near_equals_wins():
 
 def test_where_errors_are_rare_twice_as_many_are_not_near_equal():
     assert raced(("scorecard", 40, range(20)), ("negative-selection", 5, range(40))) == 0
+
+
+def test_a_scorecard_that_is_out_of_time_stays_a_sketch_and_says_so():
+    X = np.random.default_rng(0).normal(size=(2_000, 4))
+    y = X.sum(axis=1) > 0
+    model = RuleClassifier("scorecard", max_derived=0, time_limit=1e-6).fit(X, y)
+    assert model.score(X, y) > 0.85
+    assert any("time limit" in note for note in model.notes_)

@@ -20,10 +20,10 @@ def test_one_category_among_many_is_found():
 
 
 def test_one_change_among_many_is_found():
-    X = np.random.default_rng(0).normal(size=(ROWS, 130)).cumsum(axis=0)
+    X = np.random.default_rng(0).normal(size=(ROWS, 500)).cumsum(axis=0)
     y = np.diff(X[:, -1], prepend=0) > 0.5
     model = RuleClassifier("negative-selection", lags=3, max_derived=0).fit(X, y)
-    assert "x129 - previous(x129, 1)" in str(model.rules_)
+    assert "x499 - previous(x499, 1)" in str(model.rules_)
 
 
 def test_good_parts_alone_have_each_group_of_columns_watched():

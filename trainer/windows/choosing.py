@@ -21,7 +21,7 @@ from .window import Window, room_beside
 _MOST_DRAWN, _LEAST_DRAWN, _MOST_READINGS = 4_000, 500, 16_000_000
 # For all inputs together, and for each.
 _MOST_STEPS, _FEWEST_STEPS = 1_000, 8
-_MOST_PLAIN, _MOST_TRIED = 12, 1_000
+_MOST_PLAIN, _MOST_TRIED = 12, 4_000
 
 
 def paying_windows(lesson: Lesson, sources: Sequence[Source], budget: int) -> list[Window]:

@@ -1,8 +1,10 @@
 """Seconds to learn from simulated tables, and from ten times as much along each axis.
 
-Kernels are compiled beforehand. The peers run with their defaults, on all cores.
+Kernels are compiled beforehand. With --peers, rows alone grow, and scikit-learn's learners run
+beside ours, with their defaults and on all cores.
 """
 
+import argparse
 import warnings
 from contextlib import suppress
 from functools import cache, partial
@@ -110,10 +112,12 @@ def beside_peers() -> None:
 
 
 def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--peers", action="store_true")
+    measure = beside_peers if parser.parse_args().peers else along_axes
     warnings.simplefilter("ignore")
     rehearse()
-    along_axes()
-    beside_peers()
+    measure()
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import takewhile
-from time import perf_counter
 
 import numpy as np
 
@@ -15,6 +14,7 @@ from ..derived import Formula, paying_formulas
 from ..escapes import operating_step
 from ..flash import within_flash
 from ..judging import readings, wrong_rows
+from ..kernels import clock
 from ..labels import Split
 from ..lessons import Lesson, NothingToLearn, Proposal
 from ..methods import learn_by_method
@@ -28,24 +28,29 @@ _FOLDS, _FOLDS_IF_LARGE, _LARGE = 5, 3, 2_000
 _SMALLEST_SCORECARD = 4
 # A network shows early whether it suits a table.
 _TRIAL_GENERATIONS = 6
-# Of a time limit. The rest is for the winner.
-_RACING_SHARE = 0.5
+# Of a time limit: formulas are given up after the first, and the race ends at the second.
+_FORMULAS_SHARE, _RACING_SHARE = 0.25, 0.5
 
 
 def learn(lesson: Lesson) -> Proposal:
-    settings, began = lesson.settings, perf_counter()
+    settings, began = lesson.settings, clock()
     simplest = replace(settings, method="negative-selection")
     if lesson.labels.one_class or len(lesson.weights) < _FEWEST_ROWS:
         return learn_by_method(replace(lesson, settings=simplest))
-    limit, formulas = settings.time_limit or math.inf, paying_formulas(lesson)
+    limit = settings.time_limit or math.inf
+    formulas = paying_formulas(lesson, began + _FORMULAS_SHARE * limit)
     sample = lesson.rows(*lesson.draw(_MOST_ROWS))
     race = _raced(sample, formulas, began + _RACING_SHARE * limit)
     # If nothing fits, the smallest kind of model shows by how much.
     winner = race.finish().settings if race.running else simplest
-    left = settings.time_limit and max(began + limit - perf_counter(), 1e-3)
-    chosen = replace(winner, time_limit=left, generations=settings.generations)
+    chosen = replace(_until(began + limit, winner), generations=settings.generations)
     _, proposal = within_flash(partial(_fit, lesson, formulas), chosen, lesson.flash)
     return proposal._replace(curves={**proposal.curves, "tried": race.table()})
+
+
+def _until(deadline: float, settings: Settings) -> Settings:
+    left = max(deadline - clock(), 1e-3)
+    return replace(settings, time_limit=left if left < math.inf else None)
 
 
 def _candidates(settings: Settings) -> list[Candidate]:
@@ -64,7 +69,7 @@ def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> Race
     splits, candidates = lesson.labels.splits(count, lesson.random), _candidates(lesson.settings)
 
     def in_time(some: list[Candidate]) -> Iterator[Candidate]:
-        return takewhile(lambda _: perf_counter() < deadline, some)
+        return takewhile(lambda _: clock() < deadline, some)
 
     if lesson.flash:
         for candidate in in_time(candidates):
@@ -77,7 +82,7 @@ def _raced(lesson: Lesson, formulas: Sequence[Formula], deadline: float) -> Race
         if len(running) < 2:
             break
         trial = partial(_trial, lesson, formulas, split)
-        entries = (candidate.settings for candidate in in_time(running))
+        entries = (_until(deadline, candidate.settings) for candidate in in_time(running))
         results = list(in_parallel(trial, entries, lesson.settings.jobs))
         if done and len(results) < len(running):
             break

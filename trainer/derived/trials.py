@@ -1,20 +1,25 @@
 """Find the formulas that pay, by trying small scorecards with and without them."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import islice
 
 import numpy as np
 
 from ..binning import Binned, bin_features
 from ..features import Feature
+from ..kernels import clock
 from ..labels import Labels
 from ..lessons import Lesson
 from ..scorecard import Card, Search, by_stakes, start_search
+from ..screening import informativeness
 from .formulas import COST, Formula, can_combine
 from .pairs import LEADERS, candidates
 
 _ROWS, FEWEST_ROWS = 2_000, 60
 _FOLDS, _STRETCHES = 3, 40
+_MOST_OPERANDS = 512
 _TRIAL_SIZE, _TRIAL_COLUMNS, _LONGEST = 16, 12, 2
 # A sum with a weight means less to a reader, so it must win that much more.
 _CONTRIVED = 0.5
@@ -30,13 +35,15 @@ def most_formulas(lesson: Lesson) -> int:
     return min(settings.max_derived, max(budget // (2 * COST + 1), 1))
 
 
-def paying_formulas(lesson: Lesson) -> list[Formula]:
+def paying_formulas(lesson: Lesson, deadline: float = math.inf) -> list[Formula]:
     """Each must lower the loss on rows that neither proposed nor fitted it, at an equal size."""
     most = most_formulas(lesson)
     if not most or len(lesson.weights) < FEWEST_ROWS or len(lesson.features) < 2:
         return []
     trials = Trials(lesson)
     ranked = trials.ranked_features()
+    if clock() > deadline:
+        return []
     table = trials.plain.only(ranked[:_TRIAL_COLUMNS])
     offered = trials.offers([lesson.features[index] for index in ranked], table)[:most]
     paying = trials.paying(table, [(column, COST) for _, column in offered])
@@ -51,13 +58,22 @@ class Trials:
         self._rows, self._weights = lesson.draw(_ROWS)
         labels = lesson.labels.rows(self._rows)
         self._classes = np.unique(labels.classes, return_inverse=True)[1]
+        self._class_count = int(self._classes.max()) + 1
         self._held = labels.set_aside(_FOLDS, lesson.random)
         self._units = _units(labels)[self._held]
         self._fitted = self._weights * ~self._held / self._weights[~self._held].sum()
         self.plain = self._binned([f.sampled(self._rows) for f in lesson.features])
 
     def _binned(self, features: Sequence[Feature]) -> Binned:
-        return bin_features(features, self._fitted, int(self._classes.max()) + 1)
+        return bin_features(features, self._fitted, self._class_count)
+
+    def merits(self, others: Iterable[Feature]) -> np.ndarray:
+        """Judged without the held rows, so that those can still tell whether the best ones pay."""
+        sampled = (feature.sampled(self._rows) for feature in others)
+        return informativeness(sampled, self._classes, self._fitted, self._class_count)
+
+    def add(self, others: Iterable[Feature]) -> None:
+        self.plain = self.plain.joined(self._binned([f.sampled(self._rows) for f in others]))
 
     def search(self, table: Binned) -> Search:
         budget = min(self._lesson.settings.max_conditions, _TRIAL_SIZE)
@@ -92,7 +108,7 @@ class Trials:
 
     def offers(self, ranked: Sequence[Feature], table: Binned) -> list[tuple[Formula, Binned]]:
         """The best formula of each pair that a scorecard takes up when all are free, best first."""
-        usable, fitted = list(filter(can_combine, ranked)), ~self._held
+        usable, fitted = list(islice(filter(can_combine, ranked), _MOST_OPERANDS)), ~self._held
         if len(usable) < 2 or fitted.all():
             return []
         sample = self._rows[fitted], self._classes[fitted], self._fitted[fitted]

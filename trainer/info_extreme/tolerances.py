@@ -8,9 +8,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from ..binning import Binned
+from ..kernels import kernel
 from .criterion import best_limits, fit_radii
 
 _MOST_PASSES = 8
@@ -46,7 +46,7 @@ class Tolerances:
     def place(self, feature: int, low: int, high: int) -> None:
         _place(
             self.table.by_feature[feature], self.classes, self.shares, self.limits[feature],
-            low, high, self._centres[:, feature], self._distances,
+            low, high, self._centres, feature, self._distances,
         )  # fmt: skip
 
     def containers(self) -> Containers:
@@ -101,7 +101,7 @@ class Tolerances:
         self.place(feature, *best_limits(counts, apart, low, high, spare, price))
 
 
-@njit(cache=True)
+@kernel()
 def _place(
     codes: np.ndarray,
     classes: np.ndarray,
@@ -110,6 +110,7 @@ def _place(
     low: int,
     high: int,
     centres: np.ndarray,
+    feature: int,
     distances: np.ndarray,
 ) -> None:
     """Give a feature new limits, and bring the centres and the distances up to date."""
@@ -120,16 +121,16 @@ def _place(
     for row in range(len(codes)):
         inside[classes[row]] += shares[row] * ((low <= codes[row]) & (codes[row] <= high))
     for centre in range(len(centres)):
-        was, now, distance = centres[centre], inside[centre] >= 0.5, distances[centre]
+        was, now, distance = centres[centre, feature], inside[centre] >= 0.5, distances[centre]
         for row in range(len(codes)):
             differed = ((old_low <= codes[row]) & (codes[row] <= old_high)) != was
             differs = ((low <= codes[row]) & (codes[row] <= high)) != now
             distance[row] += np.int32(differs) - np.int32(differed)
-        centres[centre] = now
+        centres[centre, feature] = now
     limits[0], limits[1] = low, high
 
 
-@njit(cache=True)
+@kernel()
 def _count(
     distances: np.ndarray, classes: np.ndarray, shares: np.ndarray, class_count: int
 ) -> np.ndarray:
@@ -138,7 +139,7 @@ def _count(
     return _count_by_bin(distances, classes, shares, class_count, no_bins, 1)[1]
 
 
-@njit(cache=True)
+@kernel()
 def _count_by_bin(
     distances: np.ndarray,
     classes: np.ndarray,

@@ -5,7 +5,6 @@ import sys
 from argparse import Namespace
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -228,12 +227,11 @@ def _task_and_settings(options: dict[str, Any]) -> tuple["Task", "Settings"]:
 
 @contextmanager
 def _learning(task: "Task", arguments: Namespace) -> Iterator[None]:
-    from ..trainer.kernels import announcing_compilation
     from ..trainer.parallel import on_cluster
+    from ..trainer.rehearsal import compiling_the_rest
 
     progress(f"Learning from {task.data}")
-    announce = partial(progress, "Compiling the learner; only a first run does")
-    with announcing_compilation(announce), on_cluster(arguments.scheduler):
+    with compiling_the_rest(), on_cluster(arguments.scheduler):
         yield
 
 

@@ -3,7 +3,6 @@
 import logging
 import math
 from collections.abc import Callable
-from contextlib import AbstractContextManager, nullcontext
 from multiprocessing import parent_process
 from time import perf_counter
 from typing import Any, TypeVar
@@ -80,7 +79,3 @@ def vectorised(*liberties: str, inline: str = "never") -> Callable[[Function], F
     """
     fastmath = {"reassoc", "nsz", "contract", *liberties}
     return kernel(error_model="numpy", fastmath=fastmath, inline=inline)
-
-
-def announcing_compilation(_: Callable[[], None]) -> AbstractContextManager[object]:
-    return nullcontext()

@@ -27,7 +27,7 @@ from ..trainer.lessons import FlashLimit, Proposal
 from ..trainer.names import identifier
 from ..trainer.settings import Settings
 from .excerpts import Excerpt
-from .held_out import HeldOut, cross_validate, for_each_run
+from .held_out import HeldOut, cross_validate, for_each_run, hidden_escape_notes
 from .recognition import remember_rows
 from .records import record_path, text_hash
 from .room import rows_to_keep
@@ -125,7 +125,8 @@ def train(task: Task, settings: Settings, flash: FlashLimit | None = None) -> Tr
     if labels.verdicts and task.label is not None and task.good is None and not old:
         notes.append(f"With no --good, rarer labels rank worse: {listing(labels.verdicts)}.")
     learned = learned if old else named_by_ends(learned, lines)
-    learned = learned._replace(notes=[*notes, *learned.notes])
+    escapes = hidden_escape_notes(learned.rules, labelled, labels, held_out)
+    learned = learned._replace(notes=[*notes, *learned.notes, *escapes])
     parts = [cells_read(learned.rules, rows) for rows in (labelled, *left_out)]
     table = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
     seen = None

@@ -34,3 +34,10 @@ def test_a_step_that_would_do_nothing_in_binary32_is_kept(formula, tmp_path):
     rules = rules_from(f"precision float64; input x; output y = {formula}")
     expected = eval(formula, {"x": np.array([0.0, 3.0])})
     assert_everywhere(rules, [[0], [3]], tmp_path, expected, "output")
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_the_onnx_package_would_write_the_same_bytes(name):
+    model = onnx.load_from_string(graph_of(name))
+    model.DiscardUnknownFields()
+    assert model.SerializeToString(deterministic=True) == graph_of(name)

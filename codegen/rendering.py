@@ -1,25 +1,19 @@
 """What the two text back ends share."""
 
 from functools import cache
-from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 
 from .fingerprints import interface_hash, rules_hash
 from .naming import artifact_name
 from .program import Program
+from .templating import templates_beside
 
 
 @cache
 def _templates() -> Environment:
-    return Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    return templates_beside(__file__, keep_trailing_newline=True)
 
 
 def fill(template: str, program: Program, **facts: Any) -> bytes:

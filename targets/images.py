@@ -16,7 +16,7 @@ class Image(NamedTuple):
 
 
 def read_image(path: Path) -> Image:
-    # Imported here, since `compile` loads this package only for its profiles.
+    # Imported here, since only a controller needs it.
     from elftools.elf.constants import SH_FLAGS
     from elftools.elf.elffile import ELFFile
 

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from numpy.typing import DTypeLike
 
+from ..codegen.templating import templates_beside
 from ..rulelang import RuleSet
 from ..rulelang.layout import lines_read
 
@@ -17,6 +17,7 @@ from ..rulelang.layout import lines_read
 Calls: TypeAlias = dict[str, dict[str, np.ndarray]]
 
 _STEPPING_WORK = 1_000_000
+_COMPLAINT = re.compile(r"error( [A-Z]+\d+ ?)?:|will not fit|undefined")
 
 
 class NotRun(Exception):
@@ -73,9 +74,7 @@ def step_calls(rules: RuleSet, prefix: str, early: np.ndarray, filled: np.ndarra
 
 def write_driver(folder: Path, template: str, **facts: Any) -> str:
     """Write one of the C files that feed rows to a model, under a name that no model can have."""
-    loader = FileSystemLoader(Path(__file__).with_name("templates"))
-    templates = Environment(loader=loader, trim_blocks=True, undefined=StrictUndefined)
-    source = templates.get_template(f"{template}.jinja").render(facts)
+    source = templates_beside(__file__).get_template(f"{template}.jinja").render(facts)
     (folder / f"verify-{template}").write_text(source + "\n", "utf-8")
     return f"verify-{template}"
 
@@ -91,11 +90,10 @@ def run_program(command: Sequence[str], folder: Path, seconds: float, what: str)
     except OSError as error:
         raise NotRun(f"{what}: {error}") from None
     if done.returncode:
-        lines = done.stderr.decode(errors="replace").strip().splitlines()
+        # Microsoft's compiler complains on standard output.
+        lines = (done.stdout + b"\n" + done.stderr).decode(errors="replace").strip().splitlines()
         lines = lines or [f"exit status {done.returncode}"]
-        telling = next(
-            (line for line in lines if re.search("error:|will not fit|undefined", line)), lines[-1]
-        )
+        telling = next(filter(_COMPLAINT.search, lines), lines[-1])
         raise NotRun(f"{what}: {telling.strip()}")
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import islice
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment
 from markupsafe import Markup
 
+from ...codegen.templating import templates_beside
 from ...rulelang import colouring, count_conditions
 from ...rulelang.analysis import names_in, walk
 from ...rulelang.model import Count, Let, Rule
@@ -152,12 +152,9 @@ def _laid_out(charts: Iterable[Chart]) -> list[dict[str, Any]]:
 
 @cache
 def _templates() -> Environment:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).with_name("templates")),
+    environment = templates_beside(
+        __file__,
         autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
         finalize=lambda x: visible(x) if isinstance(x, str) and not isinstance(x, Markup) else x,
     )
     environment.filters |= {

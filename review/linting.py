@@ -21,6 +21,11 @@ def lint(rules: RuleSet | str | os.PathLike[str], time_limit: float = TIME_LIMIT
     deadline = Deadline(time_limit)
     text = str(rules) if isinstance(rules, RuleSet) else plain_lines(read_rule_text(rules))
     rules = parse(text) if isinstance(rules, RuleSet) else parse(text, os.fspath(rules))
+    return lint_parsed(rules, text, deadline)
+
+
+def lint_parsed(rules: RuleSet, text: str, deadline: Deadline) -> Lint:
+    """`rules` were parsed from `text`, which has plain line ends."""
     search = Search(Parts([rules], attrgetter("name")), deadline)
     inspection = Inspection(rules, text, search)
     with search.working():

@@ -50,16 +50,18 @@ class Checker:
     rules: RuleSet
     rows: Rows
     reference: Results
-    profile: Profile
     compiler: str | None
     budgets: Mapping[str, int]
     prove_within: float | None
 
-    def check(self, artifact: str, files: dict[str, bytes], problems: list[str]) -> ArtifactCheck:
+    def check(
+        self, artifact: str, profile: Profile, files: dict[str, bytes], problems: list[str]
+    ) -> ArtifactCheck:
         result = ArtifactCheck(artifact, list(files), problems)
-        run = {"c": self._c, "python": self._python, "onnx": self._onnx}[artifact]
+        run = {"c": partial(self._c, profile), "python": self._python, "onnx": self._onnx}[artifact]
         # Running copies of the very bytes that were hashed leaves the user's folder untouched.
-        with TemporaryDirectory(prefix="rulestand-") as scratch:
+        # On Windows a virus scanner may still hold a program that has just run.
+        with TemporaryDirectory(prefix="rulestand-", ignore_cleanup_errors=True) as scratch:
             for name, content in files.items():
                 Path(scratch, name).write_bytes(content)
             try:
@@ -99,22 +101,22 @@ class Checker:
             result, proof=prove(self.rules, scratch, toolchain, replay, self.prove_within)
         )
 
-    def _c(self, result: ArtifactCheck, scratch: Path) -> ArtifactCheck:
-        toolchain = find_toolchain(self.profile, self.compiler)
+    def _c(self, profile: Profile, result: ArtifactCheck, scratch: Path) -> ArtifactCheck:
+        toolchain = find_toolchain(profile, self.compiler)
         run = partial(run_c, self.rules, folder=scratch, toolchain=toolchain)
         try:
             calls = run(self.rows.readings)
         except NotRun:
             # Being too large, if it is, is the likelier cause and the more useful thing to say.
-            if not self.profile.is_host:
+            if not profile.is_host:
                 require_room(self.rules, scratch, toolchain)
             raise
         result = self._compared(result, calls, str(toolchain))
         result = self._proved(result, scratch, run, toolchain)
-        if self.profile.is_host:
+        if profile.is_host:
             return result
         footprint = measure(self.rules, self.rows, scratch, toolchain)
-        problems = [*result.problems, *footprint.excesses(self.profile, self.budgets)]
+        problems = [*result.problems, *footprint.excesses(profile, self.budgets)]
         return replace(result, problems=problems, footprint=footprint)
 
     def _python(self, result: ArtifactCheck, scratch: Path) -> ArtifactCheck:
@@ -125,7 +127,7 @@ class Checker:
         try:
             from .run_onnx import run_onnx  # A folder of C alone is verified without onnxruntime.
         except ImportError as error:
-            raise Lacking(f"{error}; run 'pip install onnx onnxruntime'") from None
+            raise Lacking(f"{error}; run 'pip install onnxruntime'") from None
         run = partial(run_onnx, self.rules, folder=scratch)
         calls = run(self.rows.readings)
         result = self._compared(result, calls, "onnxruntime, optimisation on and off")

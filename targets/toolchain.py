@@ -7,12 +7,13 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.util import find_spec
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from .profile import CompilerChoice, Profile
 from .running import Lacking, run_program
 
 _COMPILE_SECONDS = 600
+ON_WINDOWS = os.name == "nt"
 _UNUSED_CODE_DROPPED = ["-ffunction-sections", "-fdata-sections", "-Wl,--gc-sections"]
 
 
@@ -89,18 +90,26 @@ def _alike(profile: Profile, command: str) -> CompilerChoice:
 
 
 def _how_to_install(profile: Profile) -> str:
-    commands = dict.fromkeys(repr(choice.install) for choice in profile.compilers if choice.install)
+    ways = (choice.install for choice in profile.compilers if choice.install)
+    commands = dict.fromkeys(
+        repr(way) for way in ways if not (ON_WINDOWS and way.startswith("apt "))
+    )
     return (
         f"run {' or '.join(commands)}, or name one with --cc" if commands else "name one with --cc"
     )
 
 
 def _name(command: str) -> str:
-    return Path(command).name.removesuffix(".exe")
+    path = PureWindowsPath(command)  # Takes either kind of slash.
+    return path.stem.lower() if path.suffix.lower() in (".exe", ".bat", ".cmd") else path.name
 
 
 def _words(line: str) -> list[str]:
+    words = shlex.shlex(line, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if ON_WINDOWS:  # There a backslash or an apostrophe is part of a path.
+        words.escape, words.quotes = "", '"'
     try:
-        return shlex.split(line, posix=os.name != "nt")
+        return list(words)
     except ValueError as error:
         raise Lacking(f"cannot read the command {line!r}; {str(error).lower()}") from None

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -68,39 +68,58 @@ def verify(
     what the artifacts do counts, not whether they are the files generated from these rules.
     With `prove_within`, the C and the graph must also be proved, in that many seconds each.
     """
-    folder = Path(folder)
-    profile = target if isinstance(target, Profile) else load_profile(target)
-    profile.require_exact(rules)
-    check_budgets(profile, budgets or {})
+    (result,) = verify_on_each(
+        rules, Path(folder), data, compiler, check_hashes, [target], budgets or {}, prove_within
+    )
+    return result
+
+
+def verify_on_each(
+    rules: RuleSet,
+    folder: Path,
+    data: Any,
+    compiler: str | None,
+    check_hashes: bool,
+    targets: Sequence[str | Profile],
+    budgets: Mapping[str, int],
+    prove_within: float | None,
+) -> list[Verification]:
+    """As `verify`. The targets share the rows, and the runs of the Python and the graph."""
+    profiles = [each if isinstance(each, Profile) else load_profile(each) for each in targets]
+    for profile in profiles:
+        profile.require_exact(rules)
+        check_budgets(profile, budgets)
     if not folder.is_dir():
         raise RulestandError(f"{folder}: no such folder; make it with 'rulestand compile'")
     model = Model(rules)
     rows = verification_rows(model, data)
-    reference = model.evaluate(rows.readings)
-    checker = Checker(rules, rows, reference, profile, compiler, budgets or {}, prove_within)
-    listed, problems = _read_manifest(rules, folder)
-    problems = problems if check_hashes else []
-    checks = []
-    for artifact, suffixes in SUFFIXES.items():
-        names = [artifact_name(rules) + suffix for suffix in suffixes]
+    checker = Checker(rules, rows, model.evaluate(rows.readings), compiler, budgets, prove_within)
+    listed, manifest_problems = _read_manifest(rules, folder)
+
+    def check(artifact: str, profile: Profile) -> ArtifactCheck | None:
+        names = [artifact_name(rules) + suffix for suffix in SUFFIXES[artifact]]
         files = {name: (folder / name).read_bytes() for name in names if (folder / name).is_file()}
-        is_wanted = listed.keys() & names or (artifact == "c" and not profile.is_host)
-        if not files and not is_wanted:
-            continue
+        if not (files or listed.keys() & names or (artifact == "c" and not profile.is_host)):
+            return None
         if absent := [f"{name} is not there; {ADVICE}" for name in names if name not in files]:
-            checks.append(ArtifactCheck(artifact, names, absent))
-            continue
+            return ArtifactCheck(artifact, names, absent)
         stale = _stale_files(rules, files, listed) if check_hashes else []
-        checks.append(checker.check(artifact, files, stale))
-    if not checks:
-        problems.append(f"{folder} holds no artifact of the model {rules.name}; {ADVICE}")
-    elif prove_within is not None and all(check.artifact == "python" for check in checks):
-        problems.append(f"{folder} holds no C and no ONNX, so nothing can be proved; {ADVICE}")
+        return checker.check(artifact, profile, files, stale)
+
     unreached = [str(probe) for probe in rows.witnesses.unreached]
-    counts = len(rows.readings), rows.from_data, rows.witnesses.total
-    return Verification(
-        profile.name, problems, checks, *counts, unreached, rows.witnesses.is_complete
-    )
+    coverage = len(rows.readings), rows.from_data, rows.witnesses.total, unreached
+    others, results = [check(kind, profiles[0]) for kind in SUFFIXES if kind != "c"], []
+    for profile in profiles:
+        checks = [each for each in (check("c", profile), *others) if each]
+        problems = [*manifest_problems] if check_hashes else []
+        if not checks:
+            problems.append(f"{folder} holds no artifact of the model {rules.name}; {ADVICE}")
+        elif prove_within is not None and all(each.artifact == "python" for each in checks):
+            problems.append(f"{folder} holds no C and no ONNX, so nothing can be proved; {ADVICE}")
+        results.append(
+            Verification(profile.name, problems, checks, *coverage, rows.witnesses.is_complete)
+        )
+    return results
 
 
 def _read_manifest(rules: RuleSet, folder: Path) -> tuple[dict[str, str], list[str]]:
@@ -118,9 +137,11 @@ def _read_manifest(rules: RuleSet, folder: Path) -> tuple[dict[str, str], list[s
 
 
 def _stale_files(rules: RuleSet, files: dict[str, bytes], listed: dict[str, str]) -> list[str]:
-    problems = []
+    problems, own_hash = [], rules_hash(rules).encode()
     for name, content in files.items():
-        if rules_hash(rules).encode() not in content:
+        # On Windows git and editors change the line ends of text, which changes no meaning.
+        content = content if name.endswith(".onnx") else content.replace(b"\r\n", b"\n")
+        if own_hash not in content:
             problems.append(f"{name} is stale: it was not made from these rules; {ADVICE}")
         elif name not in listed:
             problems.append(f"{name} is not in {MANIFEST}; {ADVICE}")

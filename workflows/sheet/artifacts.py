@@ -78,12 +78,11 @@ def run_artifacts(
     prove_within: float | None,
 ) -> Artifacts:
     """On some of the table's rows, since an emulator would take minutes over all of them."""
-    from ...targets import verify
+    from ...targets.verification import verify_on_each
 
     rows = draw.evenly(_MOST_ROWS_RUN) if draw else None
     data, verifications = draw.readings[rows] if draw else None, []
-    for profile in profiles:
-        found = verify(rules, folder, data, compiler, target=profile, prove_within=prove_within)
+    for found in verify_on_each(rules, folder, data, compiler, True, profiles, {}, prove_within):
         checks = [_renumbered(c, draw.numbers[rows]) if draw else c for c in found.artifacts]
         verifications.append(replace(found, artifacts=checks))
     return describe_artifacts(rules, folder, verifications)

@@ -7,9 +7,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ...codegen.fingerprints import file_hash, rules_hash
+from ...review.deadline import Deadline
 from ...review.findings import Lint
-from ...review.linting import lint
-from ...rulelang import RuleSet, RulestandError, parse_file
+from ...review.linting import lint_parsed
+from ...rulelang import RuleSet, RulestandError, parse
+from ...rulelang.parser import read_rule_text
+from ...rulelang.statements import plain_lines
 from ...runtime import DataError
 from ...runtime.tables import Files
 from .artifacts import Artifacts, describe_artifacts, folder_beside, run_artifacts
@@ -143,6 +146,7 @@ def review_build(
 
 
 def _read(rule_file: Path) -> Review:
-    rules = parse_file(rule_file)
-    record, found = read_record(rule_file, rules), lint(rule_file, _LINT_SECONDS)
+    text = plain_lines(read_rule_text(rule_file))
+    rules = parse(text, str(rule_file))
+    record, found = read_record(rule_file, rules), lint_parsed(rules, text, Deadline(_LINT_SECONDS))
     return Review(rule_file.name, rule_file.read_bytes(), rules, record, found)

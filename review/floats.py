@@ -127,7 +127,7 @@ class OnFloats:
             if not chosen.is_sum:
                 self.sums |= {id(whole): whole for whole in (when_true, when_false)}
             return chosen
-        one, other = self._as_tally(when_true), self._as_tally(when_false)
+        one, other = self.as_tally(when_true), self.as_tally(when_false)
         if one is not None and other is not None:
             if one.is_nan is TRUE:
                 return Tally(self, other.whole, any_of([condition, other.is_nan]))
@@ -172,7 +172,7 @@ class OnFloats:
         if left.constant is not None and right.constant is not None:
             with np.errstate(all="ignore"):
                 return self.real(OPERATORS[sign](left.constant, right.constant))
-        one, other = self._as_tally(left), self._as_tally(right)
+        one, other = self.as_tally(left), self.as_tally(right)
         if sign in "+-" and one is not None and other is not None:
             whole = OPERATORS[sign](one.whole, other.whole)
             if max(-whole.low, whole.high) <= _LARGEST_TALLY:
@@ -180,10 +180,10 @@ class OnFloats:
         operands = left.bits.get_id(), right.bits.get_id()
         key = (sign, *(sorted(operands) if sign in "+*" else operands))
         if key not in self.steps:
-            self.steps[key] = self._step(sign, left, right)
+            self.steps[key] = self.step(sign, left, right)
         return self.steps[key].result
 
-    def _as_tally(self, value: Float) -> Tally | None:
+    def as_tally(self, value: Float) -> Tally | None:
         if isinstance(value, Tally):
             return value
         if value is self.real(math.nan):
@@ -194,7 +194,7 @@ class OnFloats:
             return Tally(self, Whole(int(number)))
         return None
 
-    def _step(self, sign: str, left: Float, right: Float) -> Step:
+    def step(self, sign: str, left: Float, right: Float) -> Step:
         shapes = left.shape, right.shape
         shape = hash((sign, frozenset(shapes) if sign in "+*" else shapes))
         result = self.unknown(frozenset([shape]))

@@ -62,7 +62,7 @@ class SharpFloats(OnFloats):
     def _compute(self, sign: str, left: Float, right: Float) -> Float:
         if sign in "*/" and right.constant == 1:
             return left
-        stays_whole = sign in "+-" and all(self._as_tally(x) is not None for x in (left, right))
+        stays_whole = sign in "+-" and all(self.as_tally(x) is not None for x in (left, right))
         sides = [[]] if stays_whole else [self._cases(left), self._cases(right)]
         if not all(sides) or len(sides[0]) * len(sides[1]) > _MOST_CASES:
             return super().compute(sign, left, right)
@@ -82,6 +82,8 @@ class SharpFloats(OnFloats):
 
         z3 then sees which way an edit can move a verdict, without trying all the other rules.
         """
+        if not total.parts:
+            return total.term
         if id(total) not in self._totals:
             earlier = ((own, _cancelled(total - other)) for other, own in self._totals.values())
             term, rest = min(earlier, key=lambda pair: len(pair[1].parts), default=(None, total))
@@ -125,8 +127,8 @@ class SharpFloats(OnFloats):
         self._known_cases[id(result)] = result, merged
         return result
 
-    def _step(self, sign: str, left: Float, right: Float) -> Step:
-        step, zero, one = super()._step(sign, left, right), self.real(0), self.real(1)
+    def step(self, sign: str, left: Float, right: Float) -> Step:
+        step, zero, one = super().step(sign, left, right), self.real(0), self.real(1)
         if sign == "*" and 0 <= right.low <= right.high <= 1:
             result, is_degree = step.result, all_of([left >= zero, left <= one])
             self.facts += [
@@ -154,7 +156,8 @@ class _Highest(Whole):
 
     def __eq__(self, own: Any) -> Truth:
         term = self._algebra.total_term
-        return all_of(term(own) >= term(total) for total in self.totals if total is not own)
+        rivals = (total for total in self.totals if total is not own and total.high > own.low)
+        return all_of(term(own) >= term(total) for total in rivals)
 
 
 class _RoundedLines:

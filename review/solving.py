@@ -8,7 +8,7 @@ import numpy as np
 import z3
 
 from ..rulelang.analysis import names_in
-from ..rulelang.model import Condition, Is, Let
+from ..rulelang.model import Condition, Is, Let, Rule
 from ..runtime.evaluator import Function, Values
 from .asking import solve, solver_for_floats
 from .deadline import Deadline
@@ -104,9 +104,20 @@ class Solvers:
 
 class _RememberingValues(Values):
     def __init__(self, values: Values) -> None:
-        super().__init__(values)
-        self.readings = values.readings
-        self.truths: dict[Condition, Any] = {}
+        super().__init__(values, values.readings)
+        self.results: dict[Function, Any] = {}
+
+
+def _remembered(build: Function) -> Function:
+    """z3 is slow to build even a term that it already has."""
+
+    def remembered(values: Any) -> Any:
+        results = getattr(values, "results", {})  # A count comes before all values are there.
+        if build not in results:
+            results[build] = build(values)
+        return results[build]
+
+    return remembered
 
 
 class _JudgeOnSymbols(Judge):
@@ -114,17 +125,11 @@ class _JudgeOnSymbols(Judge):
         values, faults = super().values(readings)
         return _RememberingValues(values), faults
 
-    def _truth(self, condition: Condition) -> Function:
-        """Remembered, since z3 is slow to build even a term that it already has."""
-        build = super()._truth(condition)
+    def truth(self, condition: Condition) -> Function:
+        return _remembered(super().truth(condition))
 
-        def remembered(values: Any) -> Any:
-            truths = getattr(values, "truths", {})  # A count comes before all values are there.
-            if condition not in truths:
-                truths[condition] = build(values)
-            return truths[condition]
-
-        return remembered
+    def strength(self, rule: Rule) -> Function:
+        return _remembered(super().strength(rule))
 
     def known(self, node: Any) -> Function:
         """Only a row at fault lacks any other value, and its rules do not count.
@@ -137,9 +142,9 @@ class _JudgeOnSymbols(Judge):
 
 
 class _JudgeOnFloats(_JudgeOnSymbols):
-    def _let(self, let: Let) -> Any:
+    def let(self, let: Let) -> Any:
         """Where all steps have finite bounds, it can be at fault only after something above it."""
-        derive, algebra = super()._let(let), cast(SharpFloats, self.algebra)
+        derive, algebra = super().let(let), cast(SharpFloats, self.algebra)
 
         def bounded(values: Values) -> tuple[Any, Any]:
             before = algebra.unbounded

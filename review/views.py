@@ -5,7 +5,6 @@ All of it is the reference evaluator's own work, on rows or on symbols.
 
 import operator
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -13,7 +12,7 @@ import numpy as np
 
 from ..rulelang import UNDECIDED, RuleSet
 from ..rulelang.analysis import may_be_missing
-from ..rulelang.model import Condition
+from ..rulelang.model import Condition, Rule
 from ..runtime.algebra import Choosing
 from ..runtime.evaluator import Ending, Evaluator, Function, Values
 from .deadline import Deadline
@@ -24,12 +23,13 @@ NUMBER = "a number"
 
 
 class Judge(Evaluator):
-    """The reference with its stages laid open, and an eye on the clock."""
+    """The reference, with an eye on the clock."""
 
     def __init__(self, rules: RuleSet, algebra: Choosing, deadline: Deadline) -> None:
         self.deadline, self.may_lack = deadline, may_be_missing(rules)
+        self._compiled: dict[Condition | Rule, Function] = {}
         super().__init__(rules, algebra)
-        self._steps = list(map(self._timed, self._steps))
+        self.steps = list(map(self._timed, self.steps))
         self.never = self.zero > self.one
 
     def test(self, condition: Condition) -> Function:
@@ -38,15 +38,17 @@ class Judge(Evaluator):
     def membership(self, condition: Any) -> Function:
         return self._timed(super().membership(condition))
 
-    def truth(self, condition: Condition, values: Values) -> Any:
-        return self._truth(condition)(values)
+    def truth(self, condition: Condition) -> Function:
+        return self._compiled_once(super().truth, condition)
 
-    def decide(self, values: Values) -> tuple[list[Any], list[Any]]:
-        return self._decide(values)
+    def strength(self, rule: Rule) -> Function:
+        return self._compiled_once(super().strength, rule)
 
-    def with_only(self, indices: Iterable[int]) -> "Judge":
-        chosen = tuple(self.rules.rules[index] for index in indices)
-        return type(self)(replace(self.rules, rules=chosen), self.algebra, self.deadline)
+    def _compiled_once(self, compile_: Callable[[Any], Function], node: Any) -> Function:
+        """Question after question is about the same rules."""
+        if (function := self._compiled.get(node)) is None:
+            function = self._compiled[node] = compile_(node)
+        return function
 
     def _timed(self, function: Callable[[Any], Any]) -> Callable[[Any], Any]:
         def in_time(values: Any) -> Any:
@@ -91,7 +93,7 @@ class View:
         """A fuzzy condition holds where its degree is above 0."""
         if self.rules.term_of(condition):
             return self.degree([condition]) > self.judge.zero
-        return self.judge.truth(condition, self.values)
+        return self.judge.truth(condition)(self.values)
 
     def degree(self, conditions: Sequence[Condition]) -> Any:
         """The least among them."""
@@ -130,10 +132,22 @@ class View:
         if self.rules.output:
             is_number = self.output == self.output
             ends = ~is_number if verdict == UNDECIDED else is_number
+        elif self.rules.policy == "score":
+            ends = self._winners.get(verdict, self.judge.never)
         else:
             index, decisions = self.rules.verdict_index(verdict), self._decisions_and_scores[0]
             ends = _ends(self.judge, decisions, lambda ending: ending.verdict == index)
         return ~self.sound | ends if verdict == UNDECIDED else self.sound & ends
+
+    @cached_property
+    def _winners(self) -> dict[str, Any]:
+        """Under `score`, where each verdict is one ending. All are found in one pass."""
+        *decided, last = (self.rules.verdicts[e.verdict] for e in _decisions(self.judge)[:-1])
+        winners, is_open = {}, ~self.judge.never
+        for verdict, decides in zip(decided, self._decisions_and_scores[0], strict=False):
+            winners[verdict], is_open = is_open & decides, is_open & ~decides
+        # Some total is always the highest, which z3 would take long to see.
+        return winners | {last: is_open}
 
     @cached_property
     def ending(self) -> np.ndarray:
@@ -141,17 +155,26 @@ class View:
         faults, decisions = self._values_and_faults[1], self._decisions_and_scores[0]
         return self.judge.algebra.first_true(faults + decisions)
 
+    def outcome_of_each(self) -> np.ndarray:
+        """On rows only: the place among the `outcomes`."""
+        if self.rules.output:
+            return self.gives(UNDECIDED).astype(int)
+        verdicts = np.array([ending.verdict for ending in self.judge.endings])
+        return verdicts[self.ending] % len(outcomes(self.rules))
+
     def losing(self, name: str) -> "View":
         """The same part without that reading."""
         return View(self.judge, Losing(self._readings, self.rules.positions[name], self.judge.nan))
 
 
+def _decisions(judge: Judge) -> list[Ending]:
+    """The endings of a sound row. The last is for when no other applies."""
+    return judge.endings[len(judge.rules.values) :]
+
+
 def _ends(judge: Judge, decisions: list[Any], is_wanted: Callable[[Ending], bool]) -> Any:
     """Whether a sound row has a wanted ending. Built from the back, it grows only in step."""
-    *endings, last = judge.endings[len(judge.rules.values) :]
-    if judge.rules.policy == "score":
-        # Some total is always the highest, which z3 would take long to see.
-        (*endings, last), decisions = endings, decisions[:-1]
+    *endings, last = _decisions(judge)
     result = ~judge.never if is_wanted(last) else judge.never
     for ending, decides in zip(reversed(endings), reversed(decisions), strict=True):
         judge.deadline.check()

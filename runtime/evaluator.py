@@ -7,9 +7,11 @@ compiler, whose output is compared with this. A missing value is NaN, so `x != x
 """
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from copy import copy
+from dataclasses import replace
 from functools import reduce
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 from ..rulelang import formulas
 from ..rulelang.analysis import names_in
@@ -58,9 +60,14 @@ OPERATORS: dict[str, Callable[[Any, Any], Any]] = {
 class Values(list[Any]):
     """Every input and `let` so far, in the file's order. An array's place holds only a zero."""
 
-    __slots__ = ("readings",)
-    readings: Any
-    """The whole row, by position."""
+    __slots__ = ("degrees", "readings")
+
+    def __init__(self, values: Iterable[Any] = (), readings: Any = None) -> None:
+        super().__init__(values)
+        self.readings = readings
+        """The whole row, by position."""
+        self.degrees: dict[tuple[str, str], Any] = {}
+        """In each term that was asked for so far, since many rules share one."""
 
 
 Function: TypeAlias = Callable[[list[Any]], Any]
@@ -77,6 +84,8 @@ class Ending(NamedTuple):
 
 
 class Evaluator:
+    """Lint, diff, explain and verification use or replace the public stages one by one."""
+
     functions: Mapping[str, Callable[..., Any]] = formulas.ONE_ARGUMENT
 
     def __init__(self, rules: RuleSet, algebra: Choosing) -> None:
@@ -86,11 +95,19 @@ class Evaluator:
         self.zero, self.one, self.nan = map(algebra.real, (0, 1, float("nan")))
         self.largest = algebra.real(LARGEST[rules.precision])
         self._checked_spans = checked_spans(rules)
-        self._steps = [
-            self._input(value) if isinstance(value, Input) else self._let(value)
+        self._indices = {
+            name: {label: index for index, label in enumerate(labels)}
+            for name, labels in rules.categories.items()
+        }
+        self.steps = [
+            self._input(value) if isinstance(value, Input) else self.let(value)
             for value in rules.values
         ]
-        self._decide, decisions = {
+        self._take_up(rules)
+
+    def _take_up(self, rules: RuleSet) -> None:
+        self.rules = rules
+        self.decide, decisions = {
             "first": self._first,
             "score": self._score,
             "strongest": self._strongest,
@@ -99,17 +116,22 @@ class Evaluator:
         faults = [Ending(-1, fault=slot) for slot in range(len(rules.values))]
         self.endings = [*faults, *decisions, Ending(rules.verdict_index(rules.otherwise))]
 
+    def with_only(self, indices: Iterable[int]) -> Self:
+        """As if the file had no other rules."""
+        fewer = copy(self)
+        fewer._take_up(replace(self.rules, rules=tuple(self.rules.rules[at] for at in indices)))
+        return fewer
+
     def __call__(self, readings: Any) -> tuple[Any, list[Any]]:
         """The position in `endings` of the first that applies, and the scores or the output."""
         values, faults = self.values(readings)
-        decisions, scores = self._decide(values)
+        decisions, scores = self.decide(values)
         return self.algebra.first_true(faults + decisions), scores
 
     def values(self, readings: Any) -> tuple[Values, list[Any]]:
         """Every input and `let` in the file's order, and whether each is at fault."""
-        values, faults = Values(), []
-        values.readings = readings
-        for step in self._steps:
+        values, faults = Values(readings=readings), []
+        for step in self.steps:
             value, fault = step(values)
             values.append(value)
             faults.append(fault)
@@ -140,8 +162,8 @@ class Evaluator:
 
         return read_window if item.is_window else read
 
-    def _let(self, let: Let) -> Callable[[Values], tuple[Any, Any]]:
-        compute = self._expression(let.expression)
+    def let(self, let: Let) -> Callable[[Values], tuple[Any, Any]]:
+        compute = self.expression(let.expression)
         never = self.zero > self.one
 
         def derive(values: Values) -> tuple[Any, Any]:
@@ -150,20 +172,20 @@ class Evaluator:
 
         return derive
 
-    def _expression(self, expression: Expression) -> Computation:
+    def expression(self, expression: Expression) -> Computation:
         algebra = self.algebra
         match expression:
             case Arithmetic():
                 return self._arithmetic(expression)
             case Negation(operand):
-                inner = self._expression(operand)
+                inner = self.expression(operand)
                 return lambda values, failures: -inner(values, failures)
             case Call("min" | "max" as function, arguments):
                 pick = algebra.minimum if function == "min" else algebra.maximum
-                parts = [self._expression(argument) for argument in arguments]
+                parts = [self.expression(argument) for argument in arguments]
                 return lambda values, failures: reduce(pick, [f(values, failures) for f in parts])
             case Call(function, arguments):
-                formula, inner = self.functions[function], self._expression(arguments[0])
+                formula, inner = self.functions[function], self.expression(arguments[0])
                 return lambda values, failures: formula(algebra, inner(values, failures))
             case Count(conditions):
                 degrees = [self.degree(condition) for condition in conditions]
@@ -194,8 +216,8 @@ class Evaluator:
         return compute
 
     def _arithmetic(self, expression: Arithmetic) -> Computation:
-        first = self._expression(expression.first)
-        steps = [(OPERATORS[sign], self._expression(operand)) for sign, operand in expression.steps]
+        first = self.expression(expression.first)
+        steps = [(OPERATORS[sign], self.expression(operand)) for sign, operand in expression.steps]
 
         def compute(values: Values, failures: list[Any]) -> Any:
             left = first(values, failures)
@@ -219,13 +241,13 @@ class Evaluator:
         slots = [self.slots[name] for name in names_in(node)]
         return lambda values: reduce(operator.and_, [values[s] == values[s] for s in slots])
 
-    def _truth(self, condition: Condition) -> Function:
+    def truth(self, condition: Condition) -> Function:
         match condition:
             case Junction(word, parts):
-                joiner, tests = OPERATORS[word], [self._truth(part) for part in parts]
+                joiner, tests = OPERATORS[word], [self.truth(part) for part in parts]
                 return lambda values: reduce(joiner, [test(values) for test in tests])
             case Chain() | Outside() | Is(labels=[_, _, *_]):
-                return self._truth(spelled_out(condition))
+                return self.truth(spelled_out(condition))
             case _:
                 return self.test(condition)
 
@@ -237,7 +259,7 @@ class Evaluator:
                 return lambda values: compare(one(values), other(values))
             case Is(subject, (label,), negated):
                 slot = self.slots[subject]
-                index = self.algebra.real(self.rules.categories[subject].index(label))
+                index = self.algebra.real(self._indices[subject][label])
                 if negated:
                     return lambda values: (values[slot] < index) | (values[slot] > index)
                 return lambda values: values[slot] == index
@@ -247,35 +269,42 @@ class Evaluator:
         raise TypeError(f"not a single test: {condition!r}")
 
     def membership(self, condition: Is) -> Function:
-        slot = self.slots[condition.subject]
-        term = self.rules.term_by_name[condition.subject, condition.labels[0]]
-        return lambda values: formulas.membership(self.algebra, term, values[slot])
+        slot, name = self.slots[condition.subject], (condition.subject, condition.labels[0])
+        term = self.rules.term_by_name[name]
+
+        def degree(values: list[Any]) -> Any:
+            degrees = values.degrees if isinstance(values, Values) else {}
+            if name not in degrees:
+                degrees[name] = formulas.membership(self.algebra, term, values[slot])
+            return degrees[name]
+
+        return degree
 
     def degree(self, condition: Condition) -> Function:
         """A term's membership, or 1 and 0 for a crisp condition."""
         if isinstance(condition, Is) and condition.subject not in self.rules.categories:
             return self.membership(condition)
-        truth = self._truth(condition)
+        truth = self.truth(condition)
         return lambda values: self.algebra.select(truth(values), self.one, self.zero)
 
     def firing(self, rule: Rule) -> Function:
         """Whether a rule fires, and how strongly. Unless it is fuzzy, that is 1."""
         if self.rules.policy == "strongest":
-            return self._strength(rule)
-        truth = self._truth(rule.condition)
+            return self.strength(rule)
+        truth = self.truth(rule.condition)
         return lambda values: (truth(values), self.one)
 
     # Each policy gives a function from values to (decisions, scores), and each decision's ending.
 
     def _first(self) -> tuple[Function, list[Ending]]:
-        truths = [self._truth(rule.condition) for rule in self.rules.rules]
+        truths = [self.truth(rule.condition) for rule in self.rules.rules]
         endings = [self._ending(index) for index in range(len(truths))]
         return lambda values: ([truth(values) for truth in truths], []), endings
 
     def _score(self) -> tuple[Function, list[Ending]]:
         rules, whole = self.rules, self.algebra.whole
-        start = [whole(dict(rules.start).get(verdict, 0)) for verdict in rules.verdicts]
-        truths = [self._truth(rule.condition) for rule in rules.rules]
+        start = list(map(whole, (dict.fromkeys(rules.verdicts, 0) | dict(rules.start)).values()))
+        truths = [self.truth(rule.condition) for rule in rules.rules]
         awards = [
             [(rules.verdict_index(verdict), whole(points)) for verdict, points in rule.points]
             for rule in rules.rules
@@ -294,7 +323,7 @@ class Evaluator:
 
     def _strongest(self) -> tuple[Function, list[Ending]]:
         rules, maximum = self.rules, self.algebra.maximum
-        rule_strengths = [self._strength(rule) for rule in rules.rules]
+        rule_strengths = [self.strength(rule) for rule in rules.rules]
         order = rules.tie_order()
         endings = [self._ending(index) for index in order]
 
@@ -308,7 +337,7 @@ class Evaluator:
 
         return decide, endings
 
-    def _strength(self, rule: Rule) -> Function:
+    def strength(self, rule: Rule) -> Function:
         """Whether a fuzzy rule fires, and its C = (R * T) * certainty."""
         algebra, select = self.algebra, self.algebra.select
         parts = [
@@ -318,7 +347,7 @@ class Evaluator:
         all_weights = reduce(operator.add, [weight for _, _, weight in parts])
         certainty = algebra.real(1 if rule.certainty is None else rule.certainty)
 
-        def strength(values: list[Any]) -> tuple[Any, Any]:
+        def compute(values: list[Any]) -> tuple[Any, Any]:
             least, known_weights = self.one, self.zero
             for known, degree, weight in parts:
                 is_known = known(values)
@@ -327,7 +356,7 @@ class Evaluator:
             fires = (least > self.zero) & (known_weights > self.zero)
             return fires, least * (known_weights / all_weights) * certainty
 
-        return strength
+        return compute
 
     def _regression(self) -> tuple[Function, list[Ending]]:
         assert self.rules.output

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable, Collection, Mapping
 from copy import copy
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 import numpy as np
@@ -77,7 +77,6 @@ class Model:
     def __init__(self, rules: RuleSet) -> None:
         self.rules = rules
         self._on_columns = Evaluator(rules, OnColumns(rules.precision))
-        self._on_scalars = Evaluator(rules, OnScalars(rules.precision))
         self._endings = np.array(self._on_columns.endings, np.int32).T.copy()
         self._verdicts = [*map(str, rules.verdicts), None if rules.output else UNDECIDED]
         self._verdict_by_ending = np.array(self._verdicts, object)[self._endings[0]]
@@ -86,6 +85,10 @@ class Model:
         self._columns = [str(item.column) for item in rules.inputs]
         self._arrays = [(i.name, i.column, i.length, i.ends) for i in rules.arrays]
         self._rule_texts: dict[int, str] = {}
+
+    @cached_property
+    def _on_scalars(self) -> Evaluator:
+        return Evaluator(self.rules, OnScalars(self.rules.precision))
 
     def __reduce__(self) -> tuple[type, tuple[RuleSet]]:
         return Model, (self.rules,)

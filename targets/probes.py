@@ -1,6 +1,6 @@
 """Find out whether one condition decides a row: force it the other way and see what changes."""
 
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -16,6 +16,8 @@ from ..runtime.stretches import Stretches
 
 # What forcing a condition changes. The batch call gives only verdicts, so those count for more.
 CHANGES_RESULT, CHANGES_VERDICT = 1, 2
+# Few enough to stay in the processor's cache, and a truth for each of many rules in memory.
+_ROWS_AT_ONCE = 1 << 14
 
 
 class Probe(NamedTuple):
@@ -40,6 +42,8 @@ class ForcingEvaluator(Evaluator):
 
     def __init__(self, rules: RuleSet, algebra: Choosing) -> None:
         self.forced: Any = None
+        self.forcible: Container[int] = ()
+        """Only these are compared with `forced`."""
         self.probe_count = 0
         super().__init__(rules, algebra)
 
@@ -54,9 +58,9 @@ class ForcingEvaluator(Evaluator):
 
     def some_values(self, readings: Any, slots: Iterable[int]) -> Values:
         """These, with zero in the place of any value that they do not need."""
-        values, needed = Values(), set().union(*(self._needs[slot] for slot in slots))
-        values.readings = readings
-        for slot, step in enumerate(self._steps):
+        values = Values(readings=readings)
+        needed = set().union(*(self._needs[slot] for slot in slots))
+        for slot, step in enumerate(self.steps):
             values.append(step(values)[0] if slot in needed else self.zero)
         return values
 
@@ -66,7 +70,7 @@ class ForcingEvaluator(Evaluator):
 
     def test(self, condition: Condition) -> Function:
         truth, index = super().test(condition), self._next_probe()
-        return lambda v: truth(v) if self.forced is None else truth(v) ^ (self.forced == index)
+        return lambda v: truth(v) ^ (self.forced == index) if index in self.forcible else truth(v)
 
     def membership(self, condition: Is) -> Function:
         """A term is forced to 1 from 0, and else a little lower, which shows if it is the least."""
@@ -79,7 +83,7 @@ class ForcingEvaluator(Evaluator):
 
         def forced_degree(values: list[Any]) -> Any:
             plain = degree(values)
-            if self.forced is None:
+            if index not in self.forcible:
                 return plain
             other = select(plain > self.zero, plain * slightly, self.one)
             return select(self.forced == index, other, plain)
@@ -95,11 +99,18 @@ class Effects:
 
     def __call__(self, rows: np.ndarray, probes: np.ndarray) -> np.ndarray:
         """For each row, what forcing its probe changes: 0, the result, or the verdict."""
+        effects, order = np.zeros(len(rows), int), np.argsort(probes, kind="stable")
+        for start in range(0, len(rows), _ROWS_AT_ONCE):
+            chunk = order[start : start + _ROWS_AT_ONCE]
+            effects[chunk] = self._of_chunk(rows[chunk], probes[chunk])
+        return effects
+
+    def _of_chunk(self, rows: np.ndarray, probes: np.ndarray) -> np.ndarray:
         evaluator, columns = self.evaluator, self._stretches.readings(np.ascontiguousarray(rows.T))
         ending, scores = evaluator(columns)
-        evaluator.forced = probes
+        evaluator.forced, evaluator.forcible = probes, set(probes.tolist())
         other_ending, other_scores = evaluator(columns)
-        evaluator.forced = None
+        evaluator.forcible = ()
         changed = ending != other_ending
         for score, other in zip(scores, other_scores, strict=True):
             changed |= ~same_bits(score, other) & (ending >= len(evaluator.rules.values))

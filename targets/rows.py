@@ -1,5 +1,6 @@
 """The rows that every artifact is run on."""
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,7 +8,6 @@ import numpy as np
 from ..review.boundaries import crossings
 from ..rulelang import RuleSet
 from ..rulelang.layout import checked_spans
-from ..rulelang.model import Input
 from ..runtime import Model, Results
 from ..runtime.blocks import blocks
 from ..runtime.samples import hostile_values, random_rows
@@ -45,10 +45,11 @@ def verification_rows(model: Model, table: Any = None) -> Rows:
     witnesses = find_witnesses(model, stretches, pool, random)
     pool = np.concatenate([witnesses.rows, pool])
     bases = _sound_rows(model.evaluate(spread(pool)), pool)
+    faulty = _faulty_rows(rules, stretches, bases)
     made = [
         witnesses.rows,
         *_verdict_boundaries(model, stretches, pool, max(int(share * _BOUNDARY_ROWS), 4), random),
-        *(_faulty_rows(rules, stretches, item, bases) for item in rules.inputs),
+        *faulty,
         _extreme_rows(rules, stretches, chance, random),
         chance,
     ]
@@ -66,14 +67,16 @@ def _sound_rows(results: Results, pool: np.ndarray) -> np.ndarray:
     return pool[np.concatenate([distinct, decided, sound, [0]])[:_ROWS_PER_FAULT]]
 
 
-def _faulty_rows(
-    rules: RuleSet, stretches: Stretches, item: Input, bases: np.ndarray
-) -> np.ndarray:
-    values, in_use = hostile_values(rules, item), checked_spans(rules).get(item.name)
-    index = stretches.within(in_use[0] if in_use else rules.span_of(item))[0]
-    rows = bases.repeat(len(values), axis=0)
-    rows[:, index] = np.tile(values, len(bases))
-    return rows
+def _faulty_rows(rules: RuleSet, stretches: Stretches, bases: np.ndarray) -> Iterator[np.ndarray]:
+    """Each input gets each hostile value. Very many inputs take the bases in turn, not all each."""
+    spans, count = checked_spans(rules), len(bases) if len(rules.inputs) <= _FULL_WIDTH else 1
+    for number, item in enumerate(rules.inputs):
+        values = hostile_values(rules, item)
+        values = np.unique(values.view(f"u{values.itemsize}")).view(values.dtype)
+        in_use = spans.get(item.name) or [rules.span_of(item)]
+        rows = np.roll(bases, number, axis=0)[:count].repeat(len(values), axis=0)
+        rows[:, stretches.within(in_use[0])[0]] = np.tile(values, count)
+        yield rows
 
 
 def _extreme_rows(

@@ -39,6 +39,7 @@ class RowSolver:
         self.values, faults = evaluator.values(readings)
         conditions, scores = evaluator(readings)
         self._forced = evaluator.forced = z3.BitVec("forced", evaluator.probe_count.bit_length())
+        evaluator.forcible = range(evaluator.probe_count)
         other_conditions, other_scores = evaluator(readings)
         (firsts, reached), (other_firsts, _) = map(_only_first, (conditions, other_conditions))
         endings = list(zip(firsts, other_firsts, strict=True))

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Any, NamedTuple
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -10,13 +11,19 @@ from ..review.boundaries import straddle
 from ..rulelang import RuleSet
 from ..rulelang.analysis import names_in
 from ..rulelang.layout import lines_read, source_spans
-from ..rulelang.model import Comparison, Is
-from ..runtime import Model
+from ..rulelang.model import Band, Comparison, Is
+from ..runtime import Model, Results
+from ..runtime.algebra import OnColumns
+from ..runtime.evaluator import Evaluator, Values
 from ..runtime.stretches import Stretches
 from .probes import CHANGES_RESULT, CHANGES_VERDICT, Effects, Probe, probes_of
 
+if TYPE_CHECKING:
+    from .solver import RowSolver
+
 BELOW, AT, ABOVE, MISSING = SIDES = range(4)
-_ROUNDS = 2
+_ROUNDS, _MOST_FURTHER_ROUNDS = 2, 12
+_LEAST_PROGRESS = 0.95
 _CELLS_PER_ROUND = 500_000
 _STARTS_PER_ROUND = 20_000
 _LINES_PER_ROUND = 2_000_000
@@ -52,7 +59,8 @@ def find_witnesses(
     search = _Search(model, stretches, pool, random)
     if search.goals:
         for _ in range(_ROUNDS):
-            search.try_pool()
+            search.try_pool(np.arange(len(search.goals)))
+        search.try_open_goals()
         search.try_solver()
     return search.result()
 
@@ -66,13 +74,21 @@ class _Search:
         self.probes = probes_of(rules)
         self.is_complete = True
         self.effects = Effects(rules, stretches)
+        self.reference = Evaluator(rules, OnColumns(rules.precision))
         slots = self.effects.evaluator.slots
         self.goals = [g for i, p in enumerate(self.probes) for g in _goals(rules, slots, i, p)]
         self.probe, self.slot, self.other = (
             np.array([getattr(goal, field) for goal in self.goals], np.int32)
             for field in ("probe", "slot", "other")
         )
+        self.owner = np.array([probe.rule for probe in self.probes], int)[self.probe]
         self.mark = np.array([goal.mark for goal in self.goals], rules.precision)
+        is_category = np.isin(self.slot, [slots[name] for name in rules.categories])
+        self.targets = [
+            np.where(is_category, self.mark + (side - AT), _beside(self.mark, side))
+            for side in (BELOW, AT, ABOVE)
+        ]
+        """For each side, the reading of each goal that lies nearest to its mark."""
         self.sources = [
             sorted({index for read in spans for index in stretches.within(read)})
             for spans in source_spans(rules).values()
@@ -93,29 +109,62 @@ class _Search:
         return {self.goals[goal].probe for goal, _, _ in self.best}
 
     def rows(self) -> np.ndarray:
-        found = [row for _, row in self.best.values()]
-        return np.array(found, self.pool.dtype).reshape(-1, self.pool.shape[1])
+        found = {row.tobytes(): row for _, row in self.best.values()}
+        return np.array([*found.values()], self.pool.dtype).reshape(-1, self.pool.shape[1])
 
-    def try_pool(self) -> None:
+    def try_open_goals(self) -> None:
+        """Each row found is a better start for others, and chance is cheaper than the solver."""
+        questions = self.open_questions()
+        for _ in range(_MOST_FURTHER_ROUNDS):
+            if not questions:
+                return
+            self.try_pool(np.unique([goal for goal, _ in questions]))
+            before, questions = questions, self.open_questions()
+            if len(questions) > _LEAST_PROGRESS * len(before):
+                return
+
+    def try_pool(self, goals: np.ndarray) -> None:
         """Half of a goal's tries start where its rule decides; a quarter are made to fire it."""
-        pool = np.concatenate([self.pool, self.rows()])
-        deciding = self.model.evaluate(self.stretches.spread(pool)).rule
+        pool, random = np.concatenate([self.pool, self.rows()]), self.random
+        results = self.model.evaluate(self.stretches.spread(pool))
+        values, _ = self.reference.values(self.stretches.readings(np.ascontiguousarray(pool.T)))
         total = min(_STARTS_PER_ROUND, _CELLS_PER_ROUND // pool.shape[1])
         total = min(total, _LINES_PER_ROUND // max(lines_read(self.rules), 1))
-        tries = int(np.clip(total // len(self.goals), 8, 512))
-        starts = self.random.integers(len(pool), size=(len(self.goals), tries))
-        for index, goal in enumerate(self.goals):
-            own = np.flatnonzero(deciding == self.probes[goal.probe].rule)
-            if len(own):
-                starts[index, : tries // 2] = self.random.choice(own, tries // 2)
-        rows = pool[starts]
-        owners = np.array([probe.rule for probe in self.probes])[self.probe]
-        for index in self.random.permutation(np.flatnonzero(self.is_direct)):
+        tries = int(np.clip(total // len(goals), 8, 512))
+        rows = pool[random.integers(len(pool), size=(len(goals), tries))]
+        for owner in np.unique(self.owner[goals]):
+            among, firing = np.flatnonzero(self.owner[goals] == owner), slice(-tries // 4, None)
+            for own, starts in (
+                (slice(tries // 2), results.rule == owner),
+                (firing, self.passing(results, owner)),
+            ):
+                if starts.any():
+                    shape = rows[among, own].shape[:2]
+                    rows[among, own] = pool[random.choice(np.flatnonzero(starts), shape)]
+            rows[among, firing] = self.made_to_fire(rows[among, firing], owner, pool, values)
+        self.try_starts(np.concatenate(rows), np.repeat(goals, tries))
+
+    def made_to_fire(
+        self, rows: np.ndarray, rule: int, pool: np.ndarray, values: Values
+    ) -> np.ndarray:
+        """An input is set. What lies behind any other test comes from rows that meet that test."""
+        own = self.random.permutation(np.flatnonzero(self.owner == rule))
+        for index in own[np.argsort(self.is_direct[own], kind="stable")]:
             goal = self.goals[index]
-            siblings = np.flatnonzero(owners == owners[index])
-            value = self.target(index, goal.true_side)
-            rows[siblings, -tries // 4 :, self.sources[goal.slot][0]] = value
-        self.try_starts(np.concatenate(rows), np.repeat(np.arange(len(self.goals)), tries))
+            sources = self.sources[goal.slot]
+            if self.is_direct[index] and goal.is_threshold:
+                rows[..., sources[0]] = self.targets[goal.true_side][index]
+                continue
+            degrees = self.reference.degree(self.probes[goal.probe].condition)(values)
+            if len(donors := np.flatnonzero(degrees > 0)):
+                sources = sources + (self.sources[goal.other] if goal.other >= 0 else [])
+                rows[..., sources] = pool[self.random.choice(donors, rows.shape[:2])][..., sources]
+        return rows
+
+    def passing(self, results: Results, rule: int) -> np.ndarray:
+        """The rows that get past this rule of a list, which few do if the list is long."""
+        is_past = (results.rule > rule) | (results.rule < 0)
+        return is_past & (results.fault < 0) & (self.rules.policy == "first")
 
     def try_starts(self, rows: np.ndarray, goals: np.ndarray) -> None:
         tried_rows, tried_goals = zip((rows, goals), *self.moved(rows, goals), strict=True)
@@ -148,7 +197,7 @@ class _Search:
         yield assigned(self.is_optional[inputs], np.nan)
         direct = self.is_direct[goals]
         for side in (BELOW, AT, ABOVE):
-            yield assigned(direct, _beside(self.mark[goals[direct]], side))
+            yield assigned(direct, self.targets[side][goals[direct]])
         if direct.all():
             return
         near, moved, their_goals = rows[~direct], inputs[~direct], goals[~direct]
@@ -191,33 +240,35 @@ class _Search:
             if any(len(read) > 1 for read in spans):
                 own = [goal for goal in self.goals if goal.slot == slot and goal.other < 0]
                 solver.keep_clear(slot, [goal.mark for goal in own], {goal.probe for goal in own})
-        leads: list[tuple[list[float], int]] = []
         hopeless: set[tuple[int, int]] = set()
-        for index, side in questions:
-            probe = self.goals[index].probe
-            for effect in (CHANGES_VERDICT, CHANGES_RESULT):
-                if side is not None and self.is_settled(index, side, effect):
-                    break
-                if (probe, effect) in hopeless:
-                    continue
-                if lead := solver.find(probe, effect, partial(self.on_side, solver, index, side)):
-                    leads.append((lead, index))
-                    break
-                if side is None:
-                    hopeless.add((probe, effect))
+        # Moving the leads for one side by a step often settles the next.
+        for side, group in groupby(questions, lambda question: question[1]):
+            leads = {goal: self.lead(solver, goal, side, hopeless) for goal, _ in group}
+            if goals := [goal for goal, lead in leads.items() if lead]:
+                # Repeated, since a value with several sources is moved by one of them at random.
+                copies = 1 if self.is_direct.all() else 16
+                starts = np.array([leads[goal] for goal in goals], self.pool.dtype)
+                self.try_starts(starts.repeat(copies, axis=0), np.repeat(goals, copies))
         self.is_complete = solver.answered_all
-        if leads:
-            rows, goals = zip(*leads, strict=True)
-            # Repeated, since a value with several sources is moved by one of them at random.
-            copies = 1 if self.is_direct.all() else 16
-            starts = np.array(rows, self.pool.dtype).repeat(copies, axis=0)
-            self.try_starts(starts, np.repeat(goals, copies))
+
+    def lead(
+        self, solver: "RowSolver", goal: int, side: int | None, hopeless: set[tuple[int, int]]
+    ) -> list[float] | None:
+        """`hopeless` gathers each probe and effect that the solver finds no row at all for."""
+        probe = self.goals[goal].probe
+        for effect in (CHANGES_VERDICT, CHANGES_RESULT):
+            if side is not None and self.is_settled(goal, side, effect):
+                break
+            if (probe, effect) in hopeless:
+                continue
+            if lead := solver.find(probe, effect, partial(self.on_side, solver, goal, side)):
+                return lead
+            if side is None:
+                hopeless.add((probe, effect))
+        return None
 
     def open_questions(self) -> Sequence[tuple[int, int | None]]:
-        """Goals whose probe never decided, then each side of a threshold that lacks its row.
-
-        Rows on the thresholds come first, since moving a lead by a step often settles the sides.
-        """
+        """Goals whose probe never decided, then each side of a threshold that lacks its row."""
         reached = self.reached()
         anywhere = {goal.probe: i for i, goal in enumerate(self.goals) if goal.probe not in reached}
         return [(index, None) for index in anywhere.values()] + [
@@ -229,22 +280,26 @@ class _Search:
 
     def is_settled(self, goal: int, side: int, effect: int) -> bool:
         if (goal, side, effect) not in self.best:
-            return False
-        step = abs(float(self.target(goal, side)) - float(self.mark[goal]))
+            return side == AT and self.skips_mark(goal, effect)
+        step = abs(float(self.targets[side][goal]) - float(self.mark[goal]))
         return not self.is_direct[goal] or self.best[goal, side, effect][0] <= step
 
-    def target(self, goal: int, side: int) -> Any:
-        if self.rules.values[self.slot[goal]].name in self.rules.categories:
-            return self.mark[goal] + (side - AT)
-        return _beside(self.mark[goal], side)
+    def skips_mark(self, goal: int, effect: int) -> bool:
+        """Whether a level band passes its mark in one step of its readings, so no row is on it."""
+        slot, sides = self.slot[goal], [self.best.get((goal, s, effect)) for s in (BELOW, ABOVE)]
+        is_band = isinstance(getattr(self.rules.values[slot], "expression", None), Band)
+        if not (is_band and len(self.sources[slot]) == 1 and self.other[goal] < 0 and all(sides)):
+            return False
+        below, above = (found[1][self.sources[slot][0]] for found in sides if found)
+        return _beside(below, ABOVE) == above
 
-    def on_side(self, solver: Any, index: int, side: int | None) -> list[Any]:
+    def on_side(self, solver: "RowSolver", index: int, side: int | None) -> list[Any]:
         if side is None:
             return []
         goal = self.goals[index]
         value = solver.values[goal.slot]
         if self.is_direct[index]:
-            return [value == solver.algebra.real(float(np.nan_to_num(self.target(index, side))))]
+            return [value == solver.algebra.real(float(np.nan_to_num(self.targets[side][index])))]
         mark = solver.algebra.real(goal.mark) if goal.other < 0 else solver.values[goal.other]
         return [(value < mark, value == mark, value > mark)[side]]
 

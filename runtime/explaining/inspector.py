@@ -33,7 +33,7 @@ class Inspector(Evaluator):
         return self._verdicts[ending]
 
     def value_of(self, expression: Expression) -> Any:
-        return self._compiled(expression, self._expression)(self._values, [])
+        return self._compiled(expression, self.expression)(self._values, [])
 
     def degree_of(self, condition: Condition) -> Any:
         return self._compiled(condition, self.degree)(self._values)

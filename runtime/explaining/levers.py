@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...rulelang import RuleSet
-from ...rulelang.analysis import children, single_tests, walk
+from ...rulelang.analysis import children, names_read, single_tests, walk
 from ...rulelang.layout import excerpts, span
 from ...rulelang.model import (
     Arithmetic,
@@ -77,6 +77,9 @@ def find_levers(rules: RuleSet, row: np.ndarray) -> tuple[list[Lever], bool]:
             levers.append(_lever(rules, row, subject, item, positions))
     _Dependence(rules, levers).note()
     are_all = len(levers) == len(subjects) and not any(lever.is_shift for lever in levers)
+    # An input that is only checked can alter no verdict.
+    read = names_read(rules)
+    levers = [lever for lever in levers if lever.item.name in read]
     return sorted(levers, key=lambda lever: len(lever.positions)), are_all
 
 

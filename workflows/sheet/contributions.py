@@ -1,7 +1,6 @@
 """What each rule does on a table, and what would change if it alone were taken out."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -9,7 +8,7 @@ from ...rulelang import UNDECIDED, RuleSet
 from ...rulelang.model import Rule
 from ...runtime import Results
 from ...runtime.algebra import OnColumns
-from ...runtime.evaluator import Evaluator
+from ...runtime.evaluator import Evaluator, Values
 from ..evaluating import MOST_OTHER_LABELS
 from ..figures import VerdictFigures
 
@@ -21,9 +20,9 @@ class RuleEvaluator(Evaluator):
         super().__init__(rules, OnColumns(rules.precision))
 
     @np.errstate(all="ignore")
-    def columns(self, block: np.ndarray) -> list[np.ndarray]:
+    def columns(self, block: np.ndarray) -> Values:
         """Every value for each row, be it a constant."""
-        return [np.broadcast_to(value, block.shape[1]) for value in self.values(block)[0]]
+        return Values(np.broadcast_to(value, block.shape[1]) for value in self.values(block)[0])
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class Contributions:
         add(values, results, np.nan_to_num(answers).astype(int), counted)
 
     def _add_winners(
-        self, values: list[Any], results: Results, labels: np.ndarray, counted: np.ndarray
+        self, values: Values, results: Results, labels: np.ndarray, counted: np.ndarray
     ) -> None:
         """Without the winner, the runner-up decides."""
         rules, second_best = self._rules, np.full(len(labels), -1, self._rules.precision)
@@ -85,7 +84,7 @@ class Contributions:
         self._shift(results.rule[rows], labels[rows], results.verdict[rows], instead[rows])
 
     def _add_scores(
-        self, values: list[Any], results: Results, labels: np.ndarray, counted: np.ndarray
+        self, values: Values, results: Results, labels: np.ndarray, counted: np.ndarray
     ) -> None:
         verdicts, ranked = self._rules.verdicts, np.sort(results.scores)[:, -2:]
         lead = ranked[:, -1].astype(int) - ranked[:, 0]

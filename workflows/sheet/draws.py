@@ -6,6 +6,7 @@ import numpy as np
 
 from ...rulelang import RuleSet
 from ...runtime import Model, Results
+from ...runtime.evaluator import Values
 from .contributions import RuleEvaluator
 
 _MOST_ROWS, _MOST_READINGS, _FEWEST_OF_A_LABEL = 40_000, 1 << 23, 20
@@ -47,5 +48,5 @@ class Draw:
         return Model(self.rules).evaluate(self.readings)
 
     @cached_property
-    def values(self) -> list[np.ndarray]:
+    def values(self) -> Values:
         return RuleEvaluator(self.rules).columns(np.ascontiguousarray(self.readings.T))

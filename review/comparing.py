@@ -2,7 +2,8 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, NamedTuple, TypeAlias
@@ -14,7 +15,7 @@ from ..rulelang.printer import format_meaning
 from ..runtime import Model, Results
 from ..runtime.algebra import OnColumns
 from ..runtime.columns import read_categories, read_numbers
-from .deadline import TIME_LIMIT, Deadline
+from .deadline import TIME_LIMIT, Deadline, OutOfTime
 from .examples import Example
 from .interfaces import interface_changes, obstacle
 from .parts import Parts
@@ -28,6 +29,7 @@ Move: TypeAlias = tuple[str, str]
 
 # Once the files are known to differ, further kinds of change get this share of the time limit.
 _SHARE_FOR_THE_REST = 0.2
+_FEW_OUTCOMES = 16
 
 
 class Ruling(NamedTuple):
@@ -98,9 +100,10 @@ def compare(
         search = Search(parts, deadline, _as_readings(parts, seen or {}))
         with search.working():
             _Comparison(search, result).run()
+    ranks = _Ranks(old, new)
     for change in result.changes:
-        change.passes_more = _passes_more(old, new, change.move)
-    result.changes.sort(key=lambda change: _urgency(old, new, change.move))
+        change.passes_more = ranks.passes_more(change.move)
+    result.changes.sort(key=lambda change: ranks.urgency(change.move))
     return result
 
 
@@ -108,14 +111,21 @@ def _moves(old: View, new: View, moves: tuple[Move, ...]) -> Any:
     """Whether the part makes one of these moves."""
     if old.rules.output:
         return old.any_of(_output_moves(old, new, move) for move in moves)
-    befores = dict.fromkeys(before for before, _ in moves)
+    afters: dict[str, dict[str, None]] = defaultdict(dict)
+    for before, after in moves:
+        afters[before][after] = None
     # That the new verdict is not the old one follows, but z3 would have to work that out.
     return old.any_of(
-        old.gives(before)
-        & ~new.gives(before)
-        & new.any_of(new.gives(after) for start, after in moves if start == before)
-        for before in befores
+        old.gives(before) & ~new.gives(before) & _gives_any(new, own)
+        for before, own in afters.items()
     )
+
+
+def _gives_any(view: View, wanted: Collection[str]) -> Any:
+    """A part has exactly one outcome, so of many it is shorter to name the others."""
+    if 2 * len(wanted) <= max(len(outcomes(view.rules)), _FEW_OUTCOMES):
+        return view.any_of(map(view.gives, wanted))
+    return ~view.any_of(view.gives(other) for other in outcomes(view.rules) if other not in wanted)
 
 
 def _output_moves(old: View, new: View, move: Move) -> Any:
@@ -133,25 +143,37 @@ class _Comparison:
         self._models = Model(old), Model(new)
         moves = ((a, b) for a in outcomes(old) for b in outcomes(new) if a != b or old.output)
         settled = {(UNDECIDED, UNDECIDED), *(change.move for change in result.changes)}
-        self._open = sorted(set(moves) - settled, key=lambda move: _urgency(old, new, move))
+        self._open = dict.fromkeys(sorted(set(moves) - settled, key=_Ranks(old, new).urgency))
 
     def run(self) -> None:
         """All moves are asked about at once, since one proof for all is hardly dearer."""
         for _ in self._search.rounds():
-            for move in self._open:
-                if self._search.glance(question(_moves, (move,))).exists:
-                    self._settle((move,))
-            self._pursue(self._open)
+            self._settle_those_seen()
+            self._pursue([*self._open])
             for group in self._groups():
                 self._pursue(group)
-            for move in self._open:
+            for move in [*self._open]:
                 self._pursue([move])
-        self._result.not_decided = self._open
+        self._result.not_decided = [*self._open]
+
+    def _settle_those_seen(self) -> None:
+        """The moves that the rows at hand make, also the rows that each find adds."""
+        search = self._search
+        old, new = map(outcomes, search.parts.files)
+        with suppress(OutOfTime):
+            for batch in search.trials.pool():
+                places = np.broadcast_arrays(*(view.outcome_of_each() for view in batch.views))
+                seen = {(old[a], new[b]) for a, b in zip(*map(np.ravel, places), strict=True)}
+                for move in [move for move in self._open if move in seen]:
+                    if search.glance(question(_moves, (move,))).exists:
+                        self._settle((move,))
+                if not self._open:
+                    return
 
     def _pursue(self, moves: Sequence[Move]) -> None:
         """Until those of them that are still open cannot be told to happen, or not to."""
         deadline = self._search.deadline
-        while left := tuple(move for move in moves if move in self._open):
+        while deadline.left > 0 and (left := tuple(move for move in moves if move in self._open)):
             if self._result.changes:
                 deadline.shorten(_SHARE_FOR_THE_REST * deadline.seconds)
             if not self._settle(left):
@@ -172,7 +194,8 @@ class _Comparison:
         search, asked = self._search, question(_moves, moves)
         answer = search.ask(asked)
         if answer.is_impossible:
-            self._open = [move for move in self._open if move not in moves]
+            for move in moves:
+                del self._open[move]
         if answer.row is None:
             return answer.is_impossible
         example = search.example(asked)
@@ -181,7 +204,7 @@ class _Comparison:
         if move not in moves or (move[0] == move[1] and before.output == after.output):
             return False
         search.trials.add_rows_around(answer.row)
-        self._open = [other for other in self._open if other != move]
+        del self._open[move]
         self._result.changes.append(Change(before, after, example))
         return True
 
@@ -214,22 +237,29 @@ def ruling_at(rules: RuleSet, results: Results, row: int) -> Ruling:
     )
 
 
-def _passes_more(old: RuleSet, new: RuleSet, move: Move) -> bool:
-    """Whether the part gets a better verdict, or passes where it was undecided."""
-    before, after = move
-    ranks = outcomes(new if before in outcomes(new) else old)
-    if old.output:
-        return False
-    if UNDECIDED in move or after not in ranks:
-        return before == UNDECIDED and after == outcomes(new)[0]
-    return ranks.index(after) < ranks.index(before)
+class _Ranks:
+    """Of each file's outcomes, from the best on."""
 
+    def __init__(self, old: RuleSet, new: RuleSet) -> None:
+        self._has_output = bool(old.output)
+        self._old, self._new = (
+            {outcome: rank for rank, outcome in enumerate(outcomes(rules))} for rules in (old, new)
+        )
 
-def _urgency(old: RuleSet, new: RuleSet, move: Move) -> tuple[bool, int, int]:
-    before, after = move
-    rank_before, rank_after = outcomes(old).index(before), outcomes(new).index(after)
-    worst_first = 1 if before == UNDECIDED else -rank_before
-    return not _passes_more(old, new, move), rank_after, worst_first
+    def passes_more(self, move: Move) -> bool:
+        """Whether the part gets a better verdict, or passes where it was undecided."""
+        before, after = move
+        ranks = self._new if before in self._new else self._old
+        if self._has_output:
+            return False
+        if UNDECIDED in move or after not in ranks:
+            return before == UNDECIDED and self._new[after] == 0
+        return ranks[after] < ranks[before]
+
+    def urgency(self, move: Move) -> tuple[bool, int, int]:
+        before, after = move
+        worst_first = 1 if before == UNDECIDED else -self._old[before]
+        return not self.passes_more(move), self._new[after], worst_first
 
 
 @np.errstate(all="ignore")

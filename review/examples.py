@@ -22,6 +22,7 @@ from .trials import Trials
 Cell: TypeAlias = float | str | None
 
 _SWEEPS, _NEAREST_MARKS, _MARK_DIGITS = 2, 12, 4
+_STREAK = 3
 
 
 @dataclass(frozen=True)
@@ -89,16 +90,35 @@ def rounded(trials: Trials, question: Question, row: np.ndarray) -> np.ndarray:
     """Each reading in turn becomes the plainest that keeps the answer, as far as time allows."""
     with suppress(OutOfTime):
         for _ in range(_SWEEPS):
-            before = row
-            for index in range(len(row)):
-                choices = _choices(trials.parts, row, index)
-                rows = np.tile(row, (len(choices), 1))
-                rows[:, index] = choices
-                found = trials.batch(rows).find(question)
-                row = row if found is None else found
+            before, index, streak = row, 0, 0
+            while index < len(row):
+                rows = _with_each_choice(trials.parts, row, index)
+                holds = trials.batch(rows).holds(question)
+                row, index = rows[holds.argmax()] if holds.any() else row, index + 1
+                streak = streak + 1 if holds[0] else 0
+                # Most readings of a wide row do not matter, so after a few, many are tried at once.
+                if streak >= _STREAK and index < len(row):
+                    rows = _with_first_choices(trials.parts, row, range(len(row))[index:][:streak])
+                    kept = [*trials.batch(rows).holds(question), False].index(False)
+                    row, index, streak = [row, *rows][kept], index + kept, streak + kept
             if np.array_equal(row, before, equal_nan=True):
                 break
-    return row
+    return row.copy()
+
+
+def _with_each_choice(parts: Parts, row: np.ndarray, index: int) -> np.ndarray:
+    choices = _choices(parts, row, index)
+    rows = np.tile(row, (len(choices), 1))
+    rows[:, index] = choices
+    return rows
+
+
+def _with_first_choices(parts: Parts, row: np.ndarray, indices: range) -> np.ndarray:
+    """Each row has one more of these readings at its plainest."""
+    rows = np.tile(row, (len(indices), 1))
+    for at, index in enumerate(indices):
+        rows[at:, index] = _choices(parts, rows[at], index)[0]
+    return rows
 
 
 def _choices(parts: Parts, row: np.ndarray, index: int) -> np.ndarray:

@@ -94,7 +94,8 @@ class ConditionChecks:
         if term := inspection.rules.term_of(test):
             return Flaw(False, self._dead_terms[term]) if term in self._dead_terms else None
         failing = fails if isinstance(test, IsMissing) else _fails_though_present
-        if inspection.ask(question(all_hold, (test,)), test, f"{text} can be true").is_impossible:
+        holding = inspection.ask(question(all_hold, (test,)), test, f"{text} can be true", [test])
+        if holding.is_impossible:
             truth, message = False, f"{text} is never true"
         elif inspection.ask(question(failing, test), test, f"{text} can be false").is_impossible:
             lacking = [name for name in names_in(test) if name in self._may_lack]
@@ -157,7 +158,7 @@ class ConditionChecks:
             part, siblings = _at(root, path), _siblings(root, path)
             if siblings and part not in flaws:
                 without, doubt = _without(root, path), f"{_quoted(part)} is needed in {owner.title}"
-                near = siblings if _at(root, path[:-1]).operator == "and" else [part]
+                near = _showing(root, path)
                 if inspection.ask(
                     question(_differ, root, without), part, doubt, near
                 ).is_impossible:
@@ -256,6 +257,14 @@ def _at(root: Any, path: Path) -> Any:
 def _siblings(root: Condition, path: Path) -> tuple[Condition, ...]:
     parts = _at(root, path[:-1]).parts
     return parts[: path[-1]] + parts[path[-1] + 1 :]
+
+
+def _showing(root: Condition, path: Path) -> list[Condition]:
+    """Conditions under which the part at the end of the path is likely to matter."""
+    ways = (path[:length] for length in range(1, len(path) + 1))
+    joined_by_and = [way for way in ways if _at(root, way[:-1]).operator == "and"]
+    others = [sibling for way in joined_by_and for sibling in _siblings(root, way)]
+    return others if path in joined_by_and else [*others, _at(root, path)]
 
 
 def _without(root: Any, path: Path) -> Condition:

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..rulelang.model import Rule
+from ..rulelang.model import Condition, Rule
 from ..rulelang.printer import anchor_of
 from .findings import Finding, Inspection, joined, rules_named
 from .lint_conditions import ConditionChecks, Owner, fewest
@@ -117,14 +117,14 @@ class RuleChecks:
                 self._deciding.add(rule.verdict)
                 return ()
             rivals += (winner,)
-            if len(rivals) == _RIVALS_ONE_BY_ONE and self._beats_all(index):
+            if len(rivals) == _RIVALS_ONE_BY_ONE and self._beats_all(index, near):
                 self._deciding.add(rule.verdict)
                 return ()
 
-    def _beats_all(self, index: int) -> bool:
+    def _beats_all(self, index: int, near: list[Condition]) -> bool:
         count = index if self._rules.policy == "first" else len(self._rules.rules)
         rivals = tuple(rival for rival in range(count) if rival != index)
-        return self._inspection.search.ask(question(_wins, index, rivals)).exists
+        return self._inspection.search.ask(question(_wins, index, rivals), near).exists
 
     def _check_verdict(self, verdict: str) -> None:
         inspection, rules = self._inspection, self._rules

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 import numpy as np
 
 from ..rulelang.analysis import names_in
-from ..rulelang.model import Condition, weighted_parts
+from ..rulelang.model import Condition, Is, weighted_parts
 from ..runtime.algebra import OnColumns
 from ..runtime.samples import hostile_values, random_rows, with_neighbours
 from .boundaries import crossings
@@ -18,6 +18,8 @@ from .views import Judge, View
 
 _MOST_ROWS, _FEWEST_ROWS, _LINES_PER_BATCH = 4096, 16, 4_000_000
 _MOST_BATCHES = 16
+_MANY_RULES, _GENERATIONS, _QUIET_ROWS = 64, 3, 64
+_STRONG = 0.99
 _AIMED_ROWS, _AIMED_PER_RULE, _BOUNDARY_ROWS, _SHAKEN_ROWS = 128, 64, 512, 1024
 
 
@@ -40,10 +42,14 @@ class Trials:
         self._random = np.random.default_rng(0)
         self._size = int(np.clip(_LINES_PER_BATCH // parts.lines, _FEWEST_ROWS, _MOST_ROWS))
         self._makers: list[Callable[[], np.ndarray]] = [self._drawn_rows, self._firing_rows]
+        if any(len(rules.rules) > _MANY_RULES and rules.policy != "score" for rules in parts.files):
+            self._makers += [self._rows_firing_alone] * _GENERATIONS
         if len(parts.files) > 1:
             self._makers.append(self._faulty_rows)
             self._makers += [partial(self._boundary_rows, file) for file in range(len(parts.files))]
         self._pool: list[Batch] = []
+        self._quiet: np.ndarray | None = None
+        """Of a long file, rows on which few rules fire, to aim from."""
 
     @property
     def batches(self) -> int:
@@ -85,10 +91,21 @@ class Trials:
         for condition in conditions:
             read = frozenset().union(*(sources[name] for name in names_in(condition)))
             fitting[read] &= view.holds(condition)
-        rows = drawn.rows[self._among(np.broadcast_to(view.sound, len(drawn.rows)), count)]
+            if self._quiet is not None and view.rules.term_of(condition):
+                fitting[read] &= view.degree([condition]) > _STRONG
+        if self._quiet is None:
+            rows = drawn.rows[self._among(np.broadcast_to(view.sound, len(drawn.rows)), count)]
+        else:
+            rows = self._random.choice(self._quiet, count)
         for read in sorted(fitting, key=len, reverse=True):
             columns = sorted(read)
             rows[:, columns] = drawn.rows[self._among(fitting[read], count)][:, columns]
+        # Of thousands of categories, the drawn rows lack many.
+        for condition in conditions:
+            match condition:
+                case Is(name, (label,), False) if name in view.rules.categories:
+                    (column,) = sources[name]
+                    rows[:, column] = self.parts.stretches.inputs[column].categories.index(label)
         return rows
 
     def shaken(self, lead: np.ndarray) -> np.ndarray:
@@ -149,6 +166,19 @@ class Trials:
             rows += [self.aimed(conjuncts(rule.condition), file, count) for rule in rules.rules]
         return np.concatenate(rows)
 
+    def _rows_firing_alone(self) -> np.ndarray:
+        """Among many rules, one gets to decide only where few others fire."""
+        rows, fired = [], []
+        for batch in self._pool[0], self._pool[-1]:
+            view = batch.views[0]
+            firing = (view.judge.firing(rule)(view.values) for rule in view.rules.rules)
+            count = sum((fires * power for fires, power in firing), np.zeros(len(batch.rows)))
+            rows.append(batch.rows)
+            fired.append(np.where(view.sound, count, np.inf))
+        quietest = np.argsort(np.concatenate(fired), kind="stable")[:_QUIET_ROWS]
+        self._quiet = np.concatenate(rows)[quietest]
+        return self._firing_rows()
+
     def _faulty_rows(self) -> np.ndarray:
         """Each has one reading at or beyond the end of what a file takes."""
         parts, drawn, rows = self.parts, self._pool[0], []
@@ -165,10 +195,9 @@ class Trials:
     def _boundary_rows(self, file: int) -> np.ndarray:
         """A small change shows only beside the borders that a file draws."""
         pool = np.concatenate([batch.rows for batch in self._pool[:2]])
-        verdicts = np.array([ending.verdict for ending in self._judges[file].endings])
 
         def key(rows: np.ndarray) -> np.ndarray:
-            return np.broadcast_to(verdicts[self.batch(rows).views[file].ending], len(rows))
+            return np.broadcast_to(self.batch(rows).views[file].outcome_of_each(), len(rows))
 
         most = min(_BOUNDARY_ROWS, max(self._size // 8, 2))
         return np.concatenate([pool[:1], *crossings(pool, most, self._random, key)])

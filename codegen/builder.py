@@ -58,7 +58,8 @@ class Builder:
         def formula(builder: Builder, x: Node) -> Node:
             return formulas.membership(builder, term, x)
 
-        return self._call(f"{term.subject}_is_{term.label}", format_statement(term), formula, value)
+        name = f"{term.subject}_is_{term.label}"
+        return self._call(name, format_statement(term), formula, value, is_term=True)
 
     def is_finite(self, value: Node) -> Node:
         def formula(builder: Builder, x: Node) -> Node:
@@ -82,7 +83,14 @@ class Builder:
         purpose = "For a small x >= 0: the sum has no room for a fraction, so it rounds x"
         return self._call("is_whole", purpose, formula, value)
 
-    def _call(self, name: str, purpose: str, formula: Callable[..., Any], *operands: Node) -> Node:
+    def _call(
+        self,
+        name: str,
+        purpose: str,
+        formula: Callable[..., Any],
+        *operands: Node,
+        is_term: bool = False,
+    ) -> Node:
         key = (name, purpose)
         if key not in self._helpers:
             body = Builder(self.precision, Namer(), self)
@@ -92,6 +100,6 @@ class Builder:
             steps = tuple(step for step in body.steps if isinstance(step, Define))
             # Named among the main function's variables, so that none of those can hide it.
             unique = name if name in CHECKS else self._main.namer.claim(name)
-            self._helpers[key] = Helper(unique, purpose, parameters, steps, result)
+            self._helpers[key] = Helper(unique, purpose, parameters, steps, result, is_term)
         helper = self._helpers[key]
         return Operation(helper.result.kind, helper, operands)

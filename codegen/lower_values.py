@@ -89,9 +89,8 @@ class ValueLowering:
 
     def degree(self, condition: Condition) -> Node:
         builder = self.builder
-        if isinstance(condition, Is) and condition.subject not in self.rules.categories:
-            term = self.rules.term_by_name[condition.subject, condition.labels[0]]
-            return builder.membership(term, self.variables[condition.subject])
+        if term := self.rules.term_of(condition):
+            return builder.membership(term, self.variables[term.subject])
         return builder.select(self.truth(condition), builder.real(1), builder.real(0))
 
     def missing(self, condition: Condition) -> Node | None:

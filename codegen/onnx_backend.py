@@ -11,6 +11,7 @@ from ..rulelang.numbers import round_to
 from ..rulelang.printer import format_meaning
 from . import onnx_format
 from .branch_free import branch_free
+from .degrees import with_named_degrees
 from .fingerprints import interface_hash, rules_hash
 from .naming import artifact_name
 from .program import Constant, Define, Fold, Node, Operation, Program, Reading, Update, Variable
@@ -41,7 +42,7 @@ def render_onnx(program: Program) -> dict[str, bytes]:
     """The file, by suffix."""
     rules, graph = program.rules, _Graph(program)
     fields = [field for field, _ in program.fields]
-    for step in branch_free(program, fields):
+    for step in branch_free(with_named_degrees(program), fields):
         match step:
             case Define(variable, value) | Update(_, [(variable, value)]):
                 graph.tensors[variable] = graph.tensor(value)

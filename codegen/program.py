@@ -190,6 +190,8 @@ class Helper:
     parameters: tuple[Variable, ...]
     steps: tuple[Define, ...]
     result: Node
+    is_term: bool = False
+    """If so, it is only ever called on the value that the term is of."""
 
 
 # The helpers that check a value. They keep these names, and the C has its own versions of them.

@@ -4,6 +4,7 @@ import inspect
 import math
 
 from ..runtime import cells, windows
+from .degrees import with_named_degrees
 from .program import (
     FOLDS,
     Constant,
@@ -28,6 +29,7 @@ _LINE_WIDTH = 92
 
 def render_python(program: Program) -> dict[str, bytes]:
     """The file, by suffix."""
+    program = with_named_degrees(program)
     rules, symbols, code = program.rules, program.symbols, _PythonCode(program)
     counted = [*symbols.categories.values(), symbols.verdicts, symbols.rules, symbols.faults]
     enumerators = list(zip(symbols.inputs, rules.positions.values(), strict=True))

@@ -211,12 +211,12 @@ class _Comparison:
 
 def _ruling_on(model: Model, example: Example) -> Ruling:
     """The example has as many earlier readings as either file wants."""
-    cells = {}
+    cells: list[Any] = []
     for item in model.rules.inputs:
         cell = example.readings[item.column]
-        is_surplus = isinstance(cell, list) and not item.is_window
-        cells[item.column] = [cell[0] if is_surplus else cell]
-    return ruling_at(model.rules, model.evaluate(cells), 0)
+        cells += cell[: item.width] if isinstance(cell, list) else [cell]
+    # As a row, since one file may read a column both with and without its history.
+    return ruling_at(model.rules, model.evaluate(np.array([cells], object)), 0)
 
 
 def outcome_indices(rules: RuleSet, results: Results) -> np.ndarray:

@@ -14,6 +14,7 @@ import numpy as np
 from ..rulelang.model import Input
 from ..rulelang.numbers import format_number
 from ..rulelang.printer import format_label
+from ..runtime.spelling import as_cell
 from .deadline import OutOfTime
 from .parts import Parts
 from .questions import Question
@@ -42,7 +43,7 @@ class Example:
 
 def as_example(parts: Parts, row: np.ndarray) -> Example:
     stretches, readings = parts.stretches, {}
-    cells = [as_cell(item, value) for item, value in zip(stretches.inputs, row, strict=True)]
+    cells = [_replayable(item, value) for item, value in zip(stretches.inputs, row, strict=True)]
     for key, item in parts.inputs.items():
         span = parts.layout.span_of(item)
         own = [cells[index] for index in stretches.by_position[span.start : span.stop]]
@@ -58,18 +59,14 @@ def display_names(readers: Iterable[tuple[str, Input]]) -> dict[str, str]:
     return {key: name if uses[name] == 1 else format_label(key) for key, name in owners}
 
 
-def as_cell(item: Input, value: Any) -> Cell:
-    if math.isnan(value):
-        return None
+def _replayable(item: Input, value: Any) -> Cell:
+    """Faults become text, since JSON has no infinity and a number could name a category."""
+    cell = as_cell(item, value)
+    if not isinstance(cell, float):
+        return cell
     if item.categories:
-        if value in range(len(item.categories)):
-            return str(item.categories[int(value)])
         return max(item.categories, key=len) + "?" if "other" in item.categories else "other"
-    if math.isinf(value):
-        return str(float(value))
-    # A shortest decimal could, rarely, round to a neighbour on its way through binary64.
-    short = float(str(value))
-    return short if type(value)(short) == value else float(value)
+    return str(cell) if math.isinf(cell) else cell
 
 
 def _shown(name: str, cell: Any) -> str:

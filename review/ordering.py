@@ -19,7 +19,7 @@ from ..runtime.evaluator import OPERATORS
 from .deadline import Deadline
 from .floats import Step
 from .symbols import Float
-from .wholes import Truth, all_of, negated
+from .wholes import Truth, all_of, any_of, negated
 
 
 class Degree(NamedTuple):
@@ -68,8 +68,17 @@ def equality_facts(steps: Iterable[Step], deadline: Deadline) -> Iterator[Truth]
     for one, other in (pair for group in alike.values() for pair in combinations(group, 2)):
         deadline.check()
         if one.sign == other.sign and one.result.algebra is other.result.algebra:
-            same = z3.And(one.left.bits == other.left.bits, one.right.bits == other.right.bits)
-            yield z3.Implies(same, one.result.bits == other.result.bits)
+            yield equality_fact(one, other)
+
+
+def equality_fact(one: Step, other: Step) -> Truth:
+    """The same operation on equal operands gives equal results."""
+    sign, left, right, result = one
+    orders = [(left, right), (right, left)][: 1 + (sign in "+*")]
+    alike = any_of(all_of([a.is_like(other.left), b.is_like(other.right)]) for a, b in orders)
+    # Only a quotient can tell +0 from -0.
+    cause = all_of([alike, negated(right.is_zero)]) if sign == "/" else alike
+    return z3.Implies(cause, result.is_like(other.result))
 
 
 def _constant_last(step: Step) -> Step:

@@ -12,11 +12,13 @@ from fractions import Fraction
 from functools import partial, partialmethod, reduce
 from typing import Any
 
+import numpy as np
 import z3
 
 from ..rulelang.formulas import ONE_ARGUMENT
 from ..rulelang.model import Precision
 from ..rulelang.numbers import round_to
+from ..runtime.stretches import Stretches
 
 
 class Symbol:
@@ -117,6 +119,15 @@ class OnSymbols:
     def first_true(self, conditions: Sequence[Any]) -> Sequence[Any]:
         """Left as they are, since z3 is quickest with truths."""
         return conditions
+
+
+def fresh_readings(stretches: Stretches) -> tuple[list[Symbol], Any]:
+    """A symbol for each stretch, and the same as an evaluator takes them."""
+    symbols = [
+        Symbol(z3.FreshReal(), z3.FreshBool() if item.optional else None)
+        for item in stretches.inputs
+    ]
+    return symbols, stretches.readings(np.array(symbols, object))
 
 
 def _ramp(algebra: OnSymbols, x: Symbol, slope: float, low: float) -> Symbol:

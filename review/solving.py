@@ -15,7 +15,7 @@ from .deadline import Deadline
 from .ordering import Degree, equality_facts, flank_facts, order_facts
 from .parts import Parts, Readings
 from .questions import Question
-from .reals import WITH_RAMPS, OnSymbols, Symbol
+from .reals import WITH_RAMPS, OnSymbols, Symbol, fresh_readings
 from .sharp_floats import SharpFloats
 from .symbolic_row import SymbolicRow
 from .views import Judge, View
@@ -85,12 +85,7 @@ class Solvers:
 
     @cached_property
     def _real_views(self) -> tuple[list[Symbol], list[View]]:
-        stretches = self._parts.stretches
-        symbols = [
-            Symbol(z3.FreshReal(), z3.FreshBool() if item.optional else None)
-            for item in stretches.inputs
-        ]
-        row = stretches.readings(np.array(symbols, object))
+        symbols, row = fresh_readings(self._parts.stretches)
         return symbols, self._views(_JudgeOnReals, row, OnSymbols)
 
     def _views(self, kind: type[Judge], row: Any, algebra_at: Callable[[Any], Any]) -> list[View]:

@@ -62,7 +62,8 @@ class OnColumns:
         seen = np.zeros(max(map(np.shape, conditions)), bool)
         position = np.full(seen.shape, len(conditions), np.min_scalar_type(len(conditions)))
         for condition in conditions:
-            seen |= condition
+            if condition is not np.False_:  # Filling in a constant is slow.
+                seen |= condition
             position -= seen.view(np.uint8)
         return position
 

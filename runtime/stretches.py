@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ..rulelang import RuleSet
-from ..rulelang.layout import excerpts, span
+from ..rulelang.layout import excerpts, source_spans, span
 
 
 class Stretches:
@@ -15,6 +15,7 @@ class Stretches:
     """
 
     def __init__(self, rules: RuleSet) -> None:
+        self._rules = rules
         spans = [rules.span_of(item)[: item.length or 1] for item in rules.inputs]
         spans += [span(rules, excerpt) for excerpt in excerpts(rules)]
         edges = np.unique([rules.width, *(edge for s in spans for edge in (s.start, s.stop))])
@@ -27,6 +28,13 @@ class Stretches:
 
     def within(self, positions: range) -> range:
         return range(self.by_position[positions[0]], self.by_position[positions[-1]] + 1)
+
+    def sources(self) -> list[list[int]]:
+        """For each input and `let`, the stretches that it is computed from."""
+        return [
+            sorted({index for read in spans for index in self.within(read)})
+            for spans in source_spans(self._rules).values()
+        ]
 
     def spread(self, rows: np.ndarray) -> np.ndarray:
         """Whole rows, from one number for each stretch."""

@@ -32,13 +32,13 @@ def as_numbers(decision: dict[str, Any], indices: dict[str, dict[Any, int]]) -> 
     return numbers
 
 
-def as_part(inputs: list[Any], windows: list[Any], as_text: bool) -> dict[str, Any]:
-    key = "column" if len({item["column"] for item in inputs}) == len(inputs) else "name"
-    part = {}
-    for item, readings in zip(inputs, windows, strict=True):
-        cells = [as_cell(reading, item["categories"], as_text) for reading in readings]
-        part[item[key]] = cells if item.keys() & {"length", "history"} else cells[0]
-    return part
+def as_part(fields: list[Any], row: Any, as_text: bool) -> dict[str, Any]:
+    return {
+        key: [as_cell(reading, categories, as_text) for reading in row[place]]
+        if isinstance(place, slice)
+        else as_cell(row[place], categories, as_text)
+        for key, place, categories in fields
+    }
 
 
 def step_through(module: Any, state: Any, inputs: list[Any], windows: list[Any]) -> list[float]:
@@ -65,20 +65,27 @@ def main() -> None:
     readings = array(type_code, Path("rows.bin").read_bytes())
     widths = (item.get("length", 1) + item.get("history", 0) for item in inputs)
     edges = list(accumulate(widths, initial=0))
+    places = [slice(*ends) for ends in pairwise(edges)]
+    key = "column" if len({item["column"] for item in inputs}) == len(inputs) else "name"
+    fields = [
+        (
+            item[key],
+            place if item.keys() & {"length", "history"} else place.start,
+            item["categories"],
+        )
+        for item, place in zip(inputs, places, strict=True)
+    ]
     named_rows, stepped_rows = interface["named_rows"], interface["stepped_rows"]
     state = module["reset"]() if stepped_rows else None
     by_position, by_name, by_step = array("d"), array("d"), array("d")
     for number, start in enumerate(range(0, len(readings), edges[-1])):
         row = readings[start : start + edges[-1]]
         by_position.extend([module["predict"](row), *module["evaluate"](row)])
-        if number >= max(named_rows, stepped_rows):
-            continue
-        windows = [row[first:last] for first, last in pairwise(edges)]
         if number < named_rows:
-            part = as_part(inputs, windows, number % 2 == 0)
+            part = as_part(fields, row, number % 2 == 0)
             by_name.extend(as_numbers(module["decide"](part), indices))
         if number < stepped_rows:
-            by_step.extend(step_through(module, state, inputs, windows))
+            by_step.extend(step_through(module, state, inputs, [row[place] for place in places]))
     for name, numbers in (("position", by_position), ("name", by_name), ("step", by_step)):
         Path(f"by-{name}.bin").write_bytes(numbers)
 

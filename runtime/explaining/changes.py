@@ -8,7 +8,8 @@ import numpy as np
 from ...rulelang.model import Input
 from ...rulelang.numbers import format_number
 from ...rulelang.printer import format_label
-from .evidence import Evidence, as_cell, shortest
+from ..spelling import as_cell, shortest
+from .evidence import Evidence
 from .facts import Change, Move
 from .levers import Lever
 from .lines import Stretch

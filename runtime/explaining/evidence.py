@@ -34,6 +34,7 @@ from ...rulelang.printer import (
     format_shape,
     format_statement,
 )
+from ..spelling import as_cell, shortest
 from ..windows import array_keys
 from .facts import Check, Finding, Reading, Step
 from .inspector import Inspector
@@ -147,16 +148,6 @@ class Evidence:
                 margin = _difference(reading.value, limit)
                 checks.append(Check(text, holds, reading, limit, name, margin, degree=degree))
         return min(checks, key=lambda check: -1 if check.margin is None else abs(check.margin))
-
-
-def shortest(value: Any) -> float | None:
-    """The number with the fewest digits that rounds to this one in its own precision."""
-    return None if np.isnan(value) else float(str(np.asarray(value)[()])) + 0.0
-
-
-def as_cell(item: Input, value: Any) -> float | str | None:
-    is_listed = item.categories and value >= 0
-    return str(item.categories[int(value)]) if is_listed else shortest(value)
 
 
 def _difference(value: Any, limit: float | None) -> float | None:

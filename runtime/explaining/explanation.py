@@ -13,8 +13,9 @@ from ...rulelang.analysis import names_in
 from ...rulelang.colouring import as_html, as_notebook_cell
 from ...rulelang.visible import visible
 from ..faults import describe_fault
+from ..spelling import shortest
 from .changes import Changes, find_changes
-from .evidence import Evidence, shortest
+from .evidence import Evidence
 from .facts import Change, Finding, Step
 from .inspector import Inspector
 from .trials import Trials

@@ -19,7 +19,6 @@ from ...rulelang.model import (
     Excerpt,
     Expression,
     Input,
-    Is,
 )
 from ...rulelang.numbers import LARGEST
 from ..evaluator import input_range
@@ -116,9 +115,8 @@ class _Dependence:
                     lever.pivots.append(pivot)
         roots = [rule.condition for rule in rules.rules] + [let.expression for let in rules.lets]
         for test in dict.fromkeys(test for root in roots for test in single_tests(root)):
-            is_fuzzy = isinstance(test, Is) and test.subject not in rules.categories
             for lever in self._restrict(test):
-                if is_fuzzy:
+                if rules.term_of(test):
                     lever.is_steady = lever.is_alone = False
                 else:
                     lever.tests += _edges(test)

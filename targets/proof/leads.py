@@ -11,7 +11,6 @@ import numpy as np
 from ...review.boundaries import straddle
 from ...review.deadline import Deadline
 from ...rulelang import RuleSet
-from ...rulelang.layout import source_spans
 from ...rulelang.model import Let
 from ...runtime.algebra import OnColumns
 from ...runtime.evaluator import input_range
@@ -64,8 +63,7 @@ def _aimed(
     tries = int(np.clip(_MOST_READINGS // (rules.width * max(len(rules.lets), 1)), 4, _TRIES))
     ends = np.array([input_range(rules, item) for item in stretches.inputs], rules.precision)
     each, so_far = np.arange(tries), lead[stretches.starts][None].repeat(tries, axis=0)
-    for slot, spans in enumerate(source_spans(rules).values()):
-        sources = sorted({index for read in spans for index in stretches.within(read)})
+    for slot, sources in enumerate(stretches.sources()):
         if not (isinstance(rules.values[slot], Let) and sources and np.isfinite(wanted[slot])):
             continue
 

@@ -10,20 +10,17 @@ from collections.abc import Callable, Iterable, Iterator
 import z3
 
 from ...review.floats import Step
-from ...review.wholes import Truth, Whole, all_of, any_of, negated
+from ...review.ordering import equality_fact
+from ...review.wholes import Truth, Whole, all_of
 
 
 def paired_steps(reference: Iterable[Step], artifact: Iterable[Step]) -> Iterator[Truth]:
     by_shape: dict[object, list[Step]] = defaultdict(list)
     for step in reference:
         by_shape[step.sign, step.result.algebra, step.result.shape].append(step)
-    for sign, left, right, result in artifact:
-        for twin in by_shape[sign, result.algebra, result.shape]:
-            orders = [(left, right), (right, left)][: 1 + (sign in "+*")]
-            alike = any_of(all_of([a.is_like(twin.left), b.is_like(twin.right)]) for a, b in orders)
-            # Only a quotient can tell +0 from -0.
-            cause = all_of([alike, negated(right.is_zero)]) if sign == "/" else alike
-            yield z3.Implies(cause, result.is_like(twin.result))
+    for step in artifact:
+        for twin in by_shape[step.sign, step.result.algebra, step.result.shape]:
+            yield equality_fact(step, twin)
 
 
 def paired_sums(

@@ -149,8 +149,8 @@ class Strips:
         for test in single_tests(condition):
             if isinstance(test, Comparison):
                 limits |= {side for side in (test.left, test.right) if not isinstance(side, str)}
-            elif isinstance(test, Is) and test.subject not in self._rules.categories:
-                limits.update(self._rules.term_by_name[test.subject, test.labels[0]].corners)
+            elif term := self._rules.term_of(test):
+                limits.update(term.corners)
         return sorted(limits)
 
     def _degrees(self, name: str, condition: Condition, grid: np.ndarray) -> np.ndarray:

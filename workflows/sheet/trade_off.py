@@ -43,7 +43,7 @@ def trade_off(shown: Shown) -> Chart | None:
     features = [_feature(item, draw) for item in rules.inputs]
     sides = Labels((rules.verdicts[figures.good],), (~is_good).astype(int))
     ladder = Ladder(rules, features, sides)
-    tests = count_conditions(rules) + 1
+    tests = count_conditions(rules) + len(rules.inputs)
     work = tests * _ROWS_A_MOVE + (tests + _TESTS_A_LINE * lines_read(rules)) * len(labels)
     most = int(np.clip(_MOST_WORK / work, _FEWEST_POINTS, _MOST_POINTS))
 

@@ -228,6 +228,9 @@ def _special_values(sign: str, left: Float, right: Float, result: Float) -> list
     both_finite = all_of([left.is_finite, right.is_finite])
     usable = all_of([left.is_finite, negated(right.is_zero)]) if sign == "/" else both_finite
     shrinks = sign == "/" and right.constant is not None and abs(right.constant) >= 1
+    shrinks |= sign == "*" and any(
+        x.constant is not None and abs(x.constant) <= 1 for x in (left, right)
+    )
     return [
         z3.Implies(any_of([left.is_nan, right.is_nan]), result.is_nan),
         z3.Implies(result.is_finite, usable),

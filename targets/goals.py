@@ -48,6 +48,9 @@ class Goals:
         # A goal is direct if it sets an input against a number, so that it can simply be assigned.
         is_input = np.isin(self.slot, [slots[item.name] for item in rules.inputs])
         self.is_direct = is_input & (self.other < 0)
+        self._source = np.array([(own or [0])[0] for own in self.sources])[self.slot]
+        self._last_below, self._first_above = np.full((2, len(self.each)), np.nan, rules.precision)
+        """The readings of that first source which were seen to put the value below and above."""
         # (goal, side, effect) -> the distance from the mark of the nearest such row, and the row.
         self.best: dict[tuple[int, int, int], tuple[float, np.ndarray]] = {}
 
@@ -56,7 +59,12 @@ class Goals:
     ) -> None:
         """For each row: its goal, what forcing the probe changes, and its value less the mark."""
         sides = np.where(np.isnan(gaps), MISSING, np.sign(gaps) + AT).astype(int)
-        distances = np.nan_to_num(abs(gaps))
+        distances, readings = (
+            np.nan_to_num(abs(gaps)),
+            rows[np.arange(len(rows)), self._source[goals]],
+        )
+        np.fmax.at(self._last_below, goals[gaps < 0], readings[gaps < 0])
+        np.fmin.at(self._first_above, goals[gaps > 0], readings[gaps > 0])
         for effect in (CHANGES_RESULT, CHANGES_VERDICT):
             hits = np.flatnonzero(effects >= effect)
             hits = hits[np.argsort(distances[hits], kind="stable")]
@@ -86,18 +94,16 @@ class Goals:
 
     def is_settled(self, goal: int, side: int, effect: int) -> bool:
         if (goal, side, effect) not in self.best:
-            return side == AT and self._skips_mark(goal, effect)
+            return side == AT and self._skips_mark(goal)
         step = abs(float(self.targets[side][goal]) - float(self.mark[goal]))
         return not self.is_direct[goal] or self.best[goal, side, effect][0] <= step
 
-    def _skips_mark(self, goal: int, effect: int) -> bool:
+    def _skips_mark(self, goal: int) -> bool:
         """Whether a level band passes its mark in one step of its readings, so no row is on it."""
-        slot, sides = self.slot[goal], [self.best.get((goal, s, effect)) for s in (BELOW, ABOVE)]
+        slot = self.slot[goal]
         is_band = isinstance(getattr(self.rules.values[slot], "expression", None), Band)
-        if not (is_band and len(self.sources[slot]) == 1 and self.other[goal] < 0 and all(sides)):
-            return False
-        below, above = (found[1][self.sources[slot][0]] for found in sides if found)
-        return _beside(below, ABOVE) == above
+        is_level = is_band and len(self.sources[slot]) == 1 and self.other[goal] < 0
+        return is_level and _beside(self._last_below[goal], ABOVE) == self._first_above[goal]
 
 
 def _beside(marks: Any, side: int) -> Any:

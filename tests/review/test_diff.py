@@ -199,3 +199,22 @@ def test_files_that_mark_runs_differently_are_not_proved_alike():
     body = "input x history 1; let d = x - previous(x, 1); output y = d"
     old, new = (rules_from(f'run from "{column}"; {body}') for column in "pq")
     assert "earlier readings" in diff(old, new).obstacle
+
+
+def test_a_column_read_with_and_without_its_history_is_compared():
+    body = (
+        'input x history 2; input y from "x"; let d = y - previous(x, 1)'
+        "; verdicts ok, bad; decide first; rule a: if d > {} then bad; otherwise ok"
+    )
+    result = diff(rules_from(body.format(1)), rules_from(body.format(2)))
+    assert ([change.move for change in result.changes], result.not_decided) == ([("bad", "ok")], [])
+
+
+def test_a_change_among_many_verdicts_and_inputs_has_a_plain_example():
+    inputs = "; ".join(f"input x{n} valid 0 to 100" for n in range(40))
+    rules = "; ".join(f"rule r{n}: if x0 < {n + 1} then v{n}" for n in range(30))
+    verdicts = ", ".join(f"v{n}" for n in range(30))
+    body = f"{inputs}; verdicts {verdicts}; decide first; {rules}"
+    (change,) = compared(body, ("x0 < 8 ", "x0 < 8.5 ")).changes
+    assert change.move == ("v8", "v7")
+    assert list(change.example.readings.values()) == [8, *[50] * 39]

@@ -39,10 +39,11 @@ def given_values(formula, values):
 def test_the_facts_and_definitions_hold_for_real_arithmetic(precision, sign):
     algebra, apply = OnFloats(precision), OPERATORS[sign]
     x, y, three = algebra.reading(-1, 1e30), algebra.reading(0.1, 3), algebra.real(3)
-    results = [apply(x, y), apply(x, x), apply(x, three)]
+    tenth = algebra.real(-0.1)
+    results = [apply(x, y), apply(x, x), apply(x, three), apply(tenth, x)]
     claims = z3.And(algebra.facts + algebra.definitions)
     for a, b in itertools.product(awkward(precision), repeat=2):
-        real = [apply(a, b), apply(a, a), apply(a, three.constant)]
+        real = [apply(a, b), apply(a, a), apply(a, three.constant), apply(tenth.constant, a)]
         values = [(x, a), (y, b), *zip(results, real, strict=True)]
         assert z3.is_true(given_values(claims, values)), (a, b)
 

@@ -82,6 +82,12 @@ def test_the_c_of_every_target_is_proved(body, target, compiler, tmp_path):
     assert assumes_division == (target not in ("host", "cortex-m4f"))
 
 
+def test_a_curve_of_an_unbounded_value_is_proved(tmp_path):
+    rules = rules_from("precision float64; input a; input b; output y = sigmoid(max(a - b, 1))")
+    folder = compiled(rules, tmp_path, ["c", "onnx"])
+    assert [proof_of(rules, folder, kind).status for kind in ("c", "onnx")] == ["proved"] * 2
+
+
 @settings(seeded(20), phases=[Phase.generate])
 @given(data=st.data())
 def test_generated_models_are_proved(data, tmp_path_factory):

@@ -1,10 +1,12 @@
 import json
 
+import numpy as np
 import pytest
 from support import CASES, case, case_rows, compiled, rules_from
 
 from rulestand.rulelang import parse
-from rulestand.targets import running, verify
+from rulestand.runtime import Model
+from rulestand.targets import running, solver, verification, verify
 
 
 def problems(result):
@@ -116,3 +118,32 @@ def test_the_reading_of_text_and_the_names_in_the_graph_are_checked(tmp_path):
     graph.write_bytes(graph.read_bytes().replace(b'["good", "defect"]', b'["defect", "good"]'))
     result = verify(case("limits"), tmp_path, check_hashes=False)
     assert [check.ok for check in result.artifacts] == [True, False, False]
+
+
+def long_list():
+    random = np.random.default_rng(0)
+    inputs = "; ".join(f"input x{n} valid 0 to 100" for n in range(20))
+    rules = (
+        f"rule r{n}: if x{a} < {n % 9 + 8} and x{b} > {90 - n % 7} and x{c} > 70 then v{n % 3}"
+        for n, (a, b, c) in enumerate(random.permutation(20)[:3] for _ in range(100))
+    )
+    return f"{inputs}; verdicts v0, v1, v2; decide first; {'; '.join(rules)}"
+
+
+def many_bands():
+    lets = "; ".join(f"let b{n} = mean(s[{30 * n}:{30 * n + 30}])" for n in range(12))
+    rules = "; ".join(f"rule r{n}: if b{n} > 7.{n} and b{n + 6} < 2.{n} then bad" for n in range(6))
+    return f"input s[360] valid 0 to 9; {lets}; verdicts ok, bad; decide first; {rules}"
+
+
+def many_categories():
+    labels = [f"c{n}" for n in range(500)]
+    rule = f"rule a: if g in ({', '.join(labels[1::50])}) and x > 1 then bad"
+    return f"input x; input g one of {', '.join(labels)}; verdicts ok, bad; decide first; {rule}"
+
+
+@pytest.mark.parametrize("body", [long_list, many_bands, many_categories])
+def test_the_rows_of_a_large_model_are_found_without_the_solver(body, monkeypatch):
+    monkeypatch.setattr(solver, "ask_solver", lambda *_: False)
+    witnesses = verification.verification_rows(Model(rules_from(body()))).witnesses
+    assert (witnesses.unreached, witnesses.is_complete) == ([], True)

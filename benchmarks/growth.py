@@ -1,9 +1,10 @@
 """Seconds of each command on a random rule file, and on one ten times as large along one axis.
 
 Each is the processor time of the whole command, with the compilers and interpreters that it starts.
+Lint and diff get ten seconds. Each cell gives the small file's, the large one's and their ratio.
 """
 
-import os
+import resource
 import subprocess
 import sys
 from argparse import ArgumentParser
@@ -27,7 +28,7 @@ class Shape(NamedTuple):
 AXES = {
     "first": (Shape(), "rules"),
     "score": (Shape("score"), "rules"),
-    "strongest": (Shape("strongest"), "rules"),
+    "strongest": (Shape("strongest", rules=10), "rules"),
     "inputs": (Shape(), "inputs"),
     "verdicts": (Shape("score", verdicts=30), "verdicts"),
     "categories": (Shape(categories=300), "categories"),
@@ -43,8 +44,9 @@ COMMANDS = {
     "compile --to c": "compile m.rules -o m0 --to c --target cortex-m0",
     "verify --data": "verify m.rules all --data t.csv",
     "verify --target": "verify m.rules m0 --target cortex-m0",
-    "lint": "lint m.rules",
-    "diff": "diff m.rules edited.rules",
+    "verify --prove": "verify m.rules all --prove",
+    "lint": "lint m.rules --time-limit 10",
+    "diff": "diff m.rules edited.rules --time-limit 10",
     "report": "report m.rules t.csv --label label -o page.html",
 }
 BAND_LINES = 32
@@ -99,10 +101,10 @@ def write_files(folder: Path, shape: Shape) -> None:
 
 def seconds(folder: Path, *arguments: str) -> float:
     # -E, so that bytecode is cached as in an installed package, whatever the environment says.
-    before = os.times()
+    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
     done = subprocess.run([sys.executable, "-E", *arguments], cwd=folder, capture_output=True)
     assert done.returncode in (0, 1) and b"Traceback" not in done.stderr, done.stderr.decode()
-    return sum(os.times()[2:4]) - sum(before[2:4])
+    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
 
 
 def measure(shape: Shape) -> list[float]:
@@ -120,7 +122,7 @@ def start_up() -> None:
     }
     examples = Path(__file__).parent.parent / "examples"
     for name, job in jobs.items():
-        print(f"{name}: {np.median([seconds(examples, *job) for _ in range(9)]):.2f} s")
+        print(f"{name}: {np.median([seconds(examples, *job) for _ in range(11)]):.3f} s")
 
 
 def main() -> None:

@@ -14,6 +14,7 @@ import numpy as np
 from ..rulelang.model import Input
 from ..rulelang.numbers import format_number
 from ..rulelang.printer import format_label
+from ..runtime.spelling import as_cell
 from .deadline import OutOfTime
 from .parts import Parts
 from .questions import Question
@@ -22,6 +23,7 @@ from .trials import Trials
 Cell: TypeAlias = float | str | None
 
 _SWEEPS, _NEAREST_MARKS, _MARK_DIGITS = 2, 12, 4
+_STREAK = 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Example:
 
 def as_example(parts: Parts, row: np.ndarray) -> Example:
     stretches, readings = parts.stretches, {}
-    cells = [as_cell(item, value) for item, value in zip(stretches.inputs, row, strict=True)]
+    cells = [_replayable(item, value) for item, value in zip(stretches.inputs, row, strict=True)]
     for key, item in parts.inputs.items():
         span = parts.layout.span_of(item)
         own = [cells[index] for index in stretches.by_position[span.start : span.stop]]
@@ -57,18 +59,14 @@ def display_names(readers: Iterable[tuple[str, Input]]) -> dict[str, str]:
     return {key: name if uses[name] == 1 else format_label(key) for key, name in owners}
 
 
-def as_cell(item: Input, value: Any) -> Cell:
-    if math.isnan(value):
-        return None
+def _replayable(item: Input, value: Any) -> Cell:
+    """Faults become text, since JSON has no infinity and a number could name a category."""
+    cell = as_cell(item, value)
+    if not isinstance(cell, float):
+        return cell
     if item.categories:
-        if value in range(len(item.categories)):
-            return str(item.categories[int(value)])
         return max(item.categories, key=len) + "?" if "other" in item.categories else "other"
-    if math.isinf(value):
-        return str(float(value))
-    # A shortest decimal could, rarely, round to a neighbour on its way through binary64.
-    short = float(str(value))
-    return short if type(value)(short) == value else float(value)
+    return str(cell) if math.isinf(cell) else cell
 
 
 def _shown(name: str, cell: Any) -> str:
@@ -89,16 +87,35 @@ def rounded(trials: Trials, question: Question, row: np.ndarray) -> np.ndarray:
     """Each reading in turn becomes the plainest that keeps the answer, as far as time allows."""
     with suppress(OutOfTime):
         for _ in range(_SWEEPS):
-            before = row
-            for index in range(len(row)):
-                choices = _choices(trials.parts, row, index)
-                rows = np.tile(row, (len(choices), 1))
-                rows[:, index] = choices
-                found = trials.batch(rows).find(question)
-                row = row if found is None else found
+            before, index, streak = row, 0, 0
+            while index < len(row):
+                rows = _with_each_choice(trials.parts, row, index)
+                holds = trials.batch(rows).holds(question)
+                row, index = rows[holds.argmax()] if holds.any() else row, index + 1
+                streak = streak + 1 if holds[0] else 0
+                # Most readings of a wide row do not matter, so after a few, many are tried at once.
+                if streak >= _STREAK and index < len(row):
+                    rows = _with_first_choices(trials.parts, row, range(len(row))[index:][:streak])
+                    kept = [*trials.batch(rows).holds(question), False].index(False)
+                    row, index, streak = [row, *rows][kept], index + kept, streak + kept
             if np.array_equal(row, before, equal_nan=True):
                 break
-    return row
+    return row.copy()
+
+
+def _with_each_choice(parts: Parts, row: np.ndarray, index: int) -> np.ndarray:
+    choices = _choices(parts, row, index)
+    rows = np.tile(row, (len(choices), 1))
+    rows[:, index] = choices
+    return rows
+
+
+def _with_first_choices(parts: Parts, row: np.ndarray, indices: range) -> np.ndarray:
+    """Each row has one more of these readings at its plainest."""
+    rows = np.tile(row, (len(indices), 1))
+    for at, index in enumerate(indices):
+        rows[at:, index] = _choices(parts, rows[at], index)[0]
+    return rows
 
 
 def _choices(parts: Parts, row: np.ndarray, index: int) -> np.ndarray:

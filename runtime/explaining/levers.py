@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from ...rulelang import RuleSet
-from ...rulelang.analysis import children, single_tests, walk
+from ...rulelang.analysis import children, names_read, single_tests, walk
 from ...rulelang.layout import excerpts, span
 from ...rulelang.model import (
     Arithmetic,
@@ -19,7 +19,6 @@ from ...rulelang.model import (
     Excerpt,
     Expression,
     Input,
-    Is,
 )
 from ...rulelang.numbers import LARGEST
 from ..evaluator import input_range
@@ -77,6 +76,9 @@ def find_levers(rules: RuleSet, row: np.ndarray) -> tuple[list[Lever], bool]:
             levers.append(_lever(rules, row, subject, item, positions))
     _Dependence(rules, levers).note()
     are_all = len(levers) == len(subjects) and not any(lever.is_shift for lever in levers)
+    # An input that is only checked can alter no verdict.
+    read = names_read(rules)
+    levers = [lever for lever in levers if lever.item.name in read]
     return sorted(levers, key=lambda lever: len(lever.positions)), are_all
 
 
@@ -113,9 +115,8 @@ class _Dependence:
                     lever.pivots.append(pivot)
         roots = [rule.condition for rule in rules.rules] + [let.expression for let in rules.lets]
         for test in dict.fromkeys(test for root in roots for test in single_tests(root)):
-            is_fuzzy = isinstance(test, Is) and test.subject not in rules.categories
             for lever in self._restrict(test):
-                if is_fuzzy:
+                if rules.term_of(test):
                     lever.is_steady = lever.is_alone = False
                 else:
                     lever.tests += _edges(test)

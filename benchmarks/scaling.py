@@ -18,8 +18,8 @@ from sklearn.neural_network import MLPClassifier
 from suite import best_seconds, print_table
 
 from rulestand.trainer import FeatureSelector, RuleClassifier, RuleRegressor, select_sample
+from rulestand.trainer.catalogue import METHODS
 from rulestand.trainer.lessons import NothingToLearn
-from rulestand.trainer.methods import METHODS
 from rulestand.trainer.rehearsal import rehearse
 
 LEARNERS = {

@@ -3,8 +3,8 @@
 import shutil
 import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import TYPE_CHECKING, Any
@@ -60,11 +60,14 @@ def train(arguments: Namespace) -> int:
 
 
 def select(arguments: Namespace) -> int:
+    from ..trainer.rehearsal import compile_the_rest
     from ..workflows.selecting import select_columns
 
     task, settings = _task_and_settings(vars(arguments))
     with _learning(task, arguments):
         facts = select_columns(task, settings, arguments.cost)
+    if not facts["interrupted"]:
+        compile_the_rest()
     show(arguments, facts, reports.selection(facts))
     return INTERRUPTED if facts["interrupted"] else 0
 
@@ -193,6 +196,7 @@ def _budgets(arguments: Namespace) -> dict[str, int]:
 
 
 def _train(arguments: Namespace, rule_file: Path) -> "Training":
+    from ..trainer.rehearsal import compile_the_rest
     from ..workflows import training
     from ..workflows.records import check_replaceable
 
@@ -200,18 +204,21 @@ def _train(arguments: Namespace, rule_file: Path) -> "Training":
     check_replaceable(rule_file, task.data, arguments.force)
     with _learning(task, arguments):
         result = training.train(task, settings, _flash_limit(arguments))
+    if result.mishap != "interrupted":
+        compile_the_rest()
     # Again, since an editor may have saved the file in the meantime.
     check_replaceable(rule_file, task.data, arguments.force)
     return result
 
 
 def _flash_limit(arguments: Namespace) -> "FlashLimit | None":
+    from ..targets.profile import load_profile
+
+    profile = load_profile(arguments.target)  # A misspelt one is reported even if it is not needed.
     if arguments.flash_bytes is None:
         return None
-    from ..targets.profile import load_profile
     from ..workflows.sizing import flash_limit
 
-    profile = load_profile(arguments.target)
     return flash_limit(arguments.flash_bytes, profile, arguments.optimize, arguments.cc)
 
 
@@ -225,14 +232,11 @@ def _task_and_settings(options: dict[str, Any]) -> tuple["Task", "Settings"]:
     return Task(**given(Task)), Settings(**given(Settings), verbose=sys.stderr.isatty())
 
 
-@contextmanager
-def _learning(task: "Task", arguments: Namespace) -> Iterator[None]:
+def _learning(task: "Task", arguments: Namespace) -> AbstractContextManager[Any]:
     from ..trainer.parallel import on_cluster
-    from ..trainer.rehearsal import compiling_the_rest
 
     progress(f"Learning from {task.data}")
-    with compiling_the_rest(), on_cluster(arguments.scheduler):
-        yield
+    return on_cluster(arguments.scheduler)
 
 
 def _save(arguments: Namespace, training: "Training", rule_file: Path) -> int:

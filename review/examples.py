@@ -43,7 +43,7 @@ class Example:
 
 def as_example(parts: Parts, row: np.ndarray) -> Example:
     stretches, readings = parts.stretches, {}
-    cells = [_replayable(item, value) for item, value in zip(stretches.inputs, row, strict=True)]
+    cells = [replayable(item, value) for item, value in zip(stretches.inputs, row, strict=True)]
     for key, item in parts.inputs.items():
         span = parts.layout.span_of(item)
         own = [cells[index] for index in stretches.by_position[span.start : span.stop]]
@@ -59,7 +59,7 @@ def display_names(readers: Iterable[tuple[str, Input]]) -> dict[str, str]:
     return {key: name if uses[name] == 1 else format_label(key) for key, name in owners}
 
 
-def _replayable(item: Input, value: Any) -> Cell:
+def replayable(item: Input, value: Any) -> Cell:
     """Faults become text, since JSON has no infinity and a number could name a category."""
     cell = as_cell(item, value)
     if not isinstance(cell, float):

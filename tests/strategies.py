@@ -1,9 +1,8 @@
 """Hypothesis strategies for whole rule files."""
 
-import os
-
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
+from support import EFFORT
 
 from rulestand.rulelang.model import (
     Arithmetic,
@@ -29,9 +28,8 @@ from rulestand.rulelang.model import (
 
 
 def seeded(examples):
-    """RULESTAND_EFFORT multiplies the examples, for a longer hunt than the tests make."""
     return settings(
-        max_examples=examples * int(os.environ.get("RULESTAND_EFFORT", "1")),
+        max_examples=examples * EFFORT,
         derandomize=True,
         deadline=None,
         database=None,

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import runpy
 import shutil
 from pathlib import Path
@@ -21,6 +22,8 @@ from rulestand.targets.toolchain import find_toolchain
 ROOT = Path(__file__).parent.parent
 CASES = sorted(path.stem for path in (ROOT / "tests/cases").glob("*.rules"))
 DATA = Path(os.environ.get("RULESTAND_DATA", ROOT.parent / "shared/data"))
+EFFORT = int(os.environ.get("RULESTAND_EFFORT", "1"))
+"""Above 1, a longer hunt than a quarter of an hour allows."""
 STRICT = "-std=c99 -Wall -Wextra -Wconversion -Wdouble-promotion -Wshadow -pedantic -Werror"
 
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="set RULESTAND_DATA to the public tables")
@@ -38,6 +41,16 @@ BOARDS = [
     pytest.param("rv32imc", "zig"),
     pytest.param("atmega328p", "avr-gcc", marks=[needs("avr-gcc"), needs("simavr")]),
 ]
+
+
+def share_of(choices, turn):
+    """One of them, another in each turn. With more effort, all."""
+    return choices if EFFORT > 1 else [choices[turn % len(choices)]]
+
+
+def blocks_of(page):
+    """The kind and the text of each block of code on a page of the manual."""
+    return re.findall(r"```(\w+)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
 
 
 def case(name):

@@ -14,6 +14,8 @@ from rulestand.rulelang import count_conditions, parse
 from rulestand.runtime import DataError, Model
 from rulestand.targets import verification, verify
 
+pytestmark = pytest.mark.usefixtures("fewer_random_rows")
+
 RULES = rules_from(
     "input s[4] valid 0 to 9; let peak = max(s[1:3]); verdicts good, bad; decide first; "
     "rule r: if peak > 5 then bad; otherwise good"

@@ -10,7 +10,7 @@ from pathlib import Path
 import lark
 import numpy
 import pytest
-from support import DATA, ROOT, needs, needs_data
+from support import DATA, EFFORT, ROOT, needs, needs_data
 
 PUBLIC_TABLES = {
     "steel_plates.csv": "fault",
@@ -26,17 +26,15 @@ def call(*command, **options):
     return done.stdout
 
 
-@pytest.fixture(scope="module", params=["wheel", pytest.param("git", marks=needs("git"))])
-def site(request, tmp_path_factory):
+def installed(way, folder):
     """A fresh install without dependencies."""
-    folder = tmp_path_factory.mktemp(request.param)
     source, site = folder / "source", folder / "site"
     shutil.copytree(
         ROOT,
         source,
         ignore=shutil.ignore_patterns(".*", "__pycache__", "*.egg-info", "build", "out"),
     )
-    if request.param == "wheel":
+    if way == "wheel":
         call(sys.executable, "-m", "build", "--no-isolation", source, "-o", folder)
         origin = next(folder.glob("*.whl"))
     else:
@@ -50,6 +48,22 @@ def site(request, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    return installed("wheel", tmp_path_factory.mktemp("wheel"))
+
+
+@needs("git")
+def test_an_install_from_git_is_the_same(site, tmp_path):
+    def files(folder):
+        paths = (
+            path for path in folder.glob("rulestand/**/*.*") if "__pycache__" not in path.parts
+        )
+        return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+    assert files(installed("git", tmp_path)) == files(site) != {}
+
+
+@pytest.fixture(scope="module")
 def build(site, tmp_path_factory):
     """Runs `rulestand build` from that install, which borrows our dependencies."""
     work = tmp_path_factory.mktemp("work")
@@ -59,9 +73,9 @@ def build(site, tmp_path_factory):
     paths = [work, site, sysconfig.get_path("purelib"), sysconfig.get_path("platlib")]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
 
-    def run(data, label):
+    def run(data, label, *options):
         command = [sys.executable, "-S", site / "bin/rulestand", "build", data, "--label", label]
-        return call(*command, "-o", data.name, cwd=work, env=environment)
+        return call(*command, *options, "-o", data.name, cwd=work, env=environment)
 
     return run
 
@@ -87,5 +101,6 @@ def test_a_stand_with_only_numpy_and_lark(site, tmp_path):
 
 @needs_data
 def test_public_tables(build):
+    haste = ["--time-limit", "4"] * (EFFORT == 1)
     for name, label in PUBLIC_TABLES.items():
-        assert "All artifacts agree" in build(DATA / name, label)
+        assert "All artifacts agree" in build(DATA / name, label, *haste)

@@ -1,11 +1,12 @@
 """Compile all kernels in the first run, so that no later one waits for those of another method."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
+from functools import cache
 
 import numpy as np
 
 from .catalogue import METHODS
+from .evolution import watching
 from .features import Feature
 from .kernels import compilations
 from .labels import Labels
@@ -16,16 +17,15 @@ from .settings import Settings
 _ROWS, _COLUMNS = 120, 3
 
 
-@contextmanager
-def compiling_the_rest() -> Iterator[None]:
-    """Afterwards, if any kernel was compiled inside. A mistake is thus reported without a wait."""
-    before = compilations.seconds
-    yield
-    if compilations.are_kept and compilations.seconds > before:
-        with suppress(KeyboardInterrupt):  # What was learned inside is worth keeping.
+def compile_the_rest() -> None:
+    """If this process had to compile any. After the job, so that no mistake waits for it."""
+    if compilations.are_kept and compilations.seconds:
+        # Ctrl-C ends only this, since what was learned is worth keeping.
+        with suppress(KeyboardInterrupt), watching(searches=False):
             rehearse()
 
 
+@cache
 def rehearse() -> None:
     """Call every kernel, on a tiny table."""
     classes = np.arange(_ROWS) % 2

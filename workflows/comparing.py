@@ -7,7 +7,7 @@ import numpy as np
 from ..review import TIME_LIMIT
 from ..review.comparing import Change, Diff, compare, outcome_indices, ruling_at
 from ..review.deadline import Deadline
-from ..review.examples import Cell, Example, as_cell, display_names
+from ..review.examples import Cell, Example, display_names, replayable
 from ..review.views import outcomes
 from ..rulelang import RuleSet
 from ..rulelang.model import Input
@@ -72,4 +72,4 @@ class _Tally:
 def _cell(item: Input, cell: Any) -> Cell:
     if item.categories:
         return None if is_blank(cell) else str(cell).strip()
-    return as_cell(item, read_number(cell))
+    return replayable(item, read_number(cell))

@@ -14,12 +14,13 @@ from ..runtime.blocks import array_columns
 from ..runtime.explaining import Explanation
 from ..runtime.history import run_ages
 from ..runtime.tables import Block, Files, Form, read_blocks
+from ..runtime.tables.formats import OTHER_ENDINGS
 from ..runtime.words import Words
 from .judging import require_inputs
 from .phrases import counted
 
 _MOST_LISTED = 5
-_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", ".xls", ".xlsx", ".parquet", ".lvm", ".tdms")
+_TABLE_ENDINGS = (".csv", ".tsv", ".txt", ".gz", *OTHER_ENDINGS)
 
 
 class Explained(NamedTuple):

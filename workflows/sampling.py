@@ -11,6 +11,7 @@ from ..rulelang import RulestandError
 from ..rulelang.errors import listing
 from ..runtime import DataError
 from ..runtime.tables import Files, Header, glance, read_blocks, read_chunks
+from ..runtime.tables.formats import OTHER_ENDINGS
 from ..trainer.sampling import Ranges, Sample, select_sample
 from ..trainer.sampling.method import DEFAULT_ROWS, check_options, find_ranges, require_same_rows
 from .outputs import check_destinations, writing
@@ -105,7 +106,7 @@ def _check_outputs(outputs: Sequence[Path], data: Files, force: bool) -> None:
             raise RulestandError(f"{path} is named for two outputs; give each its own file")
         if path.suffix.lower() == ".gz":
             raise RulestandError(f"{path}: the outputs are not compressed; leave off the .gz")
-        if path.suffix.lower() in (".xls", ".xlsx", ".ods", ".parquet", ".tdms", ".lvm"):
+        if path.suffix.lower() in OTHER_ENDINGS:
             raise RulestandError(f"{path}: the outputs are plain text; end the name in .csv")
         if not force and path.exists() and path.stat().st_size:
             raise RulestandError(

@@ -249,7 +249,8 @@ def read_columns(task: Task, table: Table, old: RuleSet | None) -> tuple[list[Fe
 def _holds_labels(feature: Feature, good: str) -> bool:
     if words := feature.categories:
         return len(words) > 1 and spelt_as(good, words) in words
-    if feature.is_window or read_number(good) not in feature.values:
+    number = read_number(good)  # A word gives infinity, as a broken reading does.
+    if feature.is_window or not np.isfinite(number) or number not in feature.values:
         return False
     numbers = np.unique(feature.values[np.isfinite(feature.values)])
     return len(numbers) > 1 and not (numbers % 1).any() and not is_measured(numbers)

@@ -23,6 +23,9 @@ from .text import Damage, Lines, decoded
 Opened: TypeAlias = tuple[Layout, Lines | Callable[[Header], Iterator[Block]]]
 """What each format's reader gives: the rows as text, or else a way to get them in blocks."""
 
+OTHER_ENDINGS = (".xls", ".xlsx", ".ods", ".parquet", ".tdms", ".lvm")
+"""Of the formats besides CSV, for judging a name whose file does not exist."""
+
 # An ending would not tell: instruments call text .xls, and a pipe has none.
 _BINARY_READERS = {
     b"PK\3\4": "workbooks",

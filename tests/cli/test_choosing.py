@@ -104,3 +104,8 @@ def test_auto_races_only_what_fits(rulestand, monkeypatch):
 def test_bad_options(rulestand, options, message):
     status, _, err = rulestand(f"train parts.csv --label result -o parts.rules {options}")
     assert status == 2 and message in err
+
+
+def test_a_misspelt_target_is_refused_without_a_flash_limit_too(rulestand):
+    status, _, err = rulestand(f"{TRAIN} --target cortex-m00")
+    assert status == 2 and "cortex-m00" in err

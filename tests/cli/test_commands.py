@@ -132,7 +132,7 @@ def test_bad_input_gets_one_line_and_writes_nothing(rulestand, line, message):
 
 @pytest.mark.parametrize("command", ["train -o out/parts.rules", "build -o out"])
 def test_a_hand_edit_is_never_overwritten_silently(rulestand, command):
-    line, path = f"{command} parts.csv --label result", Path("out/parts.rules")
+    line, path = f"{command} parts.csv --label result --method scorecard", Path("out/parts.rules")
     assert rulestand(line)[0] == rulestand(f"{line} --objective accuracy")[0] == 0
     edited = path.read_text() + "# Approved.\n"
     path.write_text(edited)

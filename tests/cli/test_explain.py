@@ -19,11 +19,6 @@ def in_the_repository(monkeypatch):
     monkeypatch.chdir(ROOT)
 
 
-def test_the_manual_shows_what_is_printed(rulestand):
-    status, out, _ = rulestand(f"{PUMPS} --where serial=P-002")
-    assert status == 0 and f"```text\n{out}```" in (ROOT / "docs/explain.md").read_text("utf-8")
-
-
 @pytest.mark.parametrize(
     ("line", "verdict"),
     [

@@ -78,6 +78,14 @@ def test_diff_counts_over_chunks_and_shows_real_rows(rulestand, pump):
     assert {(c["old"]["outcome"], c["count"], c["row"]) for c in others} >= {("good", 0, None)}
 
 
+def test_diff_writes_a_broken_reading_as_valid_json(rulestand, tmp_path):
+    for name, inputs in (("a", "input x"), ("b", "input x; input z")):
+        (tmp_path / f"{name}.rules").write_text(str(rules_from(f"{inputs}; output y = x")))
+    (tmp_path / "parts.csv").write_text("x,z\n2,3\n1,ERR\n")
+    out = rulestand("diff a.rules b.rules --data parts.csv --json")[1]
+    assert json.loads(out, parse_constant=pytest.fail)["changes"][0]["example"]["z"] == "inf"
+
+
 def test_diff_shows_the_largest_change_of_an_output(rulestand, tmp_path):
     for name, factor in (("a", 2), ("b", 3)):
         (tmp_path / f"{name}.rules").write_text(

@@ -122,6 +122,12 @@ def test_a_column_of_numbered_grades_is_not_taken_for_a_reading(rulestand):
     assert status == 2 and "'quality' holds '7' and other labels; name it with --label" in err
 
 
+def test_a_broken_cell_is_not_taken_for_the_good_label(rulestand):
+    rows = "".join(f"{n % 7}.5,{n % 4}\n" for n in range(60))
+    Path("t.csv").write_text(f"x,station\n{rows}1.5,ERR\n")
+    assert rulestand("train t.csv --good ok -o m.rules")[0] == 0
+
+
 def test_keeping_an_input_changes_neither_its_verdict_nor_its_text(rulestand):
     Path("m.rules").write_text(
         "rulestand 1\nmodel m\ninput s[2]\ninput x optional\nlet total = sum(s[0:2])\n"

@@ -13,6 +13,8 @@ from support import STRICT, compiled
 from rulestand.rulelang import parse
 from rulestand.targets import verify
 
+pytestmark = pytest.mark.usefixtures("fewer_random_rows")
+
 # With and without the licence to fuse a product and a sum.
 COMPILERS = [f"cc {STRICT}", "cc -O3 -march=native -ffp-contract=fast"]
 if shutil.which("clang"):

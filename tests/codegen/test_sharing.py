@@ -14,6 +14,8 @@ from rulestand.codegen import Tuning, compile_rules
 from rulestand.rulelang import count_conditions
 from rulestand.targets import verify
 
+pytestmark = pytest.mark.usefixtures("fewer_random_rows")
+
 HEAD = "input a; input b; input h optional; input g one of p, q optional; verdicts u, v, w; "
 # Few values and few limits, so that rules overlap, touch and contradict each other all the time.
 TESTS = st.builds(

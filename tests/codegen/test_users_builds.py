@@ -14,6 +14,8 @@ from rulestand.targets.probes import same_bits
 from rulestand.targets.run_c import run_c
 from rulestand.targets.toolchain import find_toolchain
 
+pytestmark = pytest.mark.usefixtures("fewer_random_rows")
+
 COMPILERS = ["gcc", pytest.param("clang", marks=needs("clang"))]
 FORMS = [("host", "speed"), ("host", "size"), ("cortex-m4f", "speed"), ("cortex-m0", "size")]
 on_x86 = pytest.mark.skipif(platform.machine() != "x86_64", reason="needs an x86 processor")

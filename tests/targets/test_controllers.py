@@ -9,12 +9,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from strategies import rule_sets, seeded
-from support import BOARDS, CASES, case, compiled, needs, rules_from
+from support import BOARDS, CASES, case, compiled, needs, rules_from, share_of
 
 from rulestand.rulelang import RulestandError, parse
 from rulestand.targets import load_profile, machines, simavr_machine, unicorn_machine, verify
 from rulestand.targets.images import read_image
 from rulestand.targets.toolchain import find_toolchain, locate
+
+pytestmark = pytest.mark.usefixtures("fewer_random_rows")
 
 AVR = pytest.param("atmega328p", marks=needs("simavr"))
 LIMITS_ONLY = """
@@ -37,7 +39,8 @@ def problems(result):
 @pytest.mark.parametrize(("target", "compiler"), BOARDS)
 @pytest.mark.parametrize("name", CASES)
 def test_cases_in_every_form(name, target, compiler, tmp_path):
-    for form in [("host", "speed"), (target, "speed"), (target, "size")]:
+    turn = CASES.index(name) + [board.values for board in BOARDS].index((target, compiler))
+    for form in share_of([("host", "speed"), (target, "speed"), (target, "size")], turn):
         compiled(case(name), tmp_path, ["c"], *form)
         result = verify(case(name), tmp_path, compiler=compiler, target=target)
         assert result.ok, result

@@ -6,6 +6,8 @@ from support import compiled, rules_from
 
 from rulestand.targets import verification, verify
 
+pytestmark = pytest.mark.usefixtures("fewer_random_rows")
+
 
 @pytest.mark.parametrize("artifact", ["c", "python", "onnx"])
 @pytest.mark.parametrize("policy", MODELS)

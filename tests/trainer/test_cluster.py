@@ -4,6 +4,7 @@ import json
 import logging
 import os
 import re
+import shlex
 import signal
 import socket
 import subprocess
@@ -21,6 +22,7 @@ import pandas as pd
 import pytest
 from distributed import Client
 from joblib import Parallel, delayed, parallel_config
+from support import ROOT, blocks_of, needs
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from rulestand.cli.main import main
@@ -293,6 +295,43 @@ def test_an_address_without_a_scheduler(capsys, listens):
         assert main([*TRAIN.split(), "--scheduler", address]) == 2
     (line,) = capsys.readouterr().err.splitlines()
     assert line.startswith(f"cannot reach a Dask scheduler at {address}: ")
+
+
+@contextmanager
+def as_in_the_manual(scheme="", options=""):
+    """Starts its scheduler and workers, on a free port, and gives the page's other code."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
+    commands, *others = (
+        block.replace("127.0.0.1:8786", f"{scheme}127.0.0.1:8786").replace("8786", port)
+        for _, block in blocks_of(ROOT / "docs/cluster.md")
+    )
+    *servers, train = commands.splitlines()
+    with ExitStack() as stack:
+        for server in servers:
+            command = [sys.executable, "-m", *shlex.split(f"{server} {options}")]
+            process = subprocess.Popen(command, stderr=subprocess.DEVNULL, start_new_session=True)
+            stack.callback(process.wait)
+            stack.callback(os.killpg, process.pid, signal.SIGKILL)
+        Path("examples").symlink_to(ROOT / "examples")
+        yield shlex.split(train)[1:], *others
+
+
+def test_the_manual():
+    with as_in_the_manual() as (train, python, _), dask.config.set({"rulestand.patience": 120}):
+        assert main(train) == 0
+        exec(python, {})
+
+
+@needs("openssl")
+def test_the_manual_with_tls():
+    certify = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=t -keyout client.key -out ca.pem"
+    subprocess.run(certify.split(), check=True, capture_output=True)
+    Path("client.pem").symlink_to("ca.pem")
+    options = "--tls-ca-file ca.pem --tls-cert client.pem --tls-key client.key"
+    with as_in_the_manual("tls://", options) as (train, _, exports):
+        command = shlex.join([sys.executable, "-m", "rulestand.cli", *train])
+        subprocess.run(f"{exports}DASK_RULESTAND__PATIENCE=120 {command}", shell=True, check=True)
 
 
 def test_tls_without_certificates_ends_in_one_line(lasting):

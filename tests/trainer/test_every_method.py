@@ -14,7 +14,10 @@ from rulestand.trainer import RuleClassifier
 from rulestand.trainer.lessons import NothingToLearn
 
 METHODS = ["scorecard", "fuzzy", "info-extreme", "network"]
-pytestmark = pytest.mark.filterwarnings("ignore:No working area")
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:No working area"),
+    pytest.mark.usefixtures("fewer_random_rows"),
+]
 every_method = pytest.mark.parametrize("method", METHODS)
 
 

@@ -1,8 +1,12 @@
 """Only a first run waits for the kernels, and it says so."""
 
 import os
+import signal
 import subprocess
 import sys
+
+from rulestand.trainer import rehearsal
+from rulestand.trainer.evolution import watching
 
 SCRIPT = """
 import numpy as np
@@ -15,7 +19,7 @@ import sys
 import numpy as np
 from numba.core.dispatcher import Dispatcher
 from rulestand.trainer import FeatureSelector, RuleClassifier, RuleRegressor, select_sample
-from rulestand.trainer.methods import METHODS
+from rulestand.trainer.catalogue import METHODS
 from rulestand.trainer.rehearsal import rehearse
 
 def loaded():
@@ -54,6 +58,20 @@ def test_kernels_that_cannot_be_kept_anywhere_still_run():
     done = run(nowhere + SCRIPT)
     assert done.stdout == "3.0 True\n"
     assert "NUMBA_CACHE_DIR" in done.stderr
+
+
+def test_one_ctrl_c_ends_the_rehearsal_and_not_the_command(monkeypatch):
+    def search():
+        with watching():
+            steps.append("begun")
+            signal.raise_signal(signal.SIGINT)
+            steps.append("went on")
+
+    steps = []
+    monkeypatch.setattr(rehearsal, "rehearse", search)
+    monkeypatch.setattr(rehearsal.compilations, "seconds", 1.0)
+    rehearsal.compile_the_rest()
+    assert steps == ["begun"]
 
 
 def test_the_rehearsal_leaves_nothing_for_another_method_to_compile():

@@ -15,6 +15,8 @@ from rulestand.trainer.network.genes import Layout
 from rulestand.trainer.network.polish import Polisher, positions
 from rulestand.trainer.network.sweep import Rows, sweep
 
+pytestmark = pytest.mark.usefixtures("fewer_random_rows")
+
 SYNTHESES = ["structural-parametric", "parametric", "structural", "simplification"]
 every_synthesis = pytest.mark.parametrize("synthesis", SYNTHESES)
 

@@ -139,3 +139,8 @@ def test_a_class_that_comes_late_is_learned_and_measured():
     given = forward(rows, (rows >= 850).astype(int), len(rows), False)(rows)
     assert (np.diff(given) >= 0).all()
     assert set(given[850:]) == {LEARNED, HELD}
+
+
+def test_labels_in_place_of_their_column_are_refused():
+    with pytest.raises(RulestandError, match="a column's name, not this ndarray"):
+        select_sample({"x": [1.0, 2.0]}, np.array([0, 1]))

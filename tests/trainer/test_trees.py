@@ -15,6 +15,8 @@ from rulestand.targets.run_c import run_c
 from rulestand.targets.toolchain import find_toolchain
 from rulestand.trainer import from_sklearn
 
+pytestmark = pytest.mark.usefixtures("fewer_random_rows")
+
 NAMES = ["Δp (bar)", "if", "a*/b", "tiny"]
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from rulestand.trainer import FeatureSelector, RuleClassifier
+from rulestand.trainer.negative_selection import one_class
 
 ROWS = 400
 
@@ -31,3 +32,11 @@ def test_good_parts_alone_have_each_group_of_columns_watched():
     X = random.normal(size=(100, 7)).repeat(100, axis=1) + random.normal(0, 0.1, (100, 700))
     watched = inputs_of(RuleClassifier(max_conditions=14).fit(X))
     assert {int(name[1:]) // 100 for name in watched} == set(range(7))
+
+
+def test_sensors_that_take_turns_are_all_watched(monkeypatch):
+    monkeypatch.setattr(one_class, "_MOST_EXPLAINED", 100)
+    random = np.random.default_rng(0)
+    X = np.tile(random.normal(size=(100, 2)), 100) + random.normal(0, 0.1, (100, 200))
+    watched = inputs_of(RuleClassifier(max_conditions=4).fit(X))
+    assert {int(name[1:]) % 2 for name in watched} == {0, 1}

@@ -20,7 +20,7 @@ _MOST_UNDECIDED = 0.02
 _SELF_WEIGHT = 20
 _SAMPLE_ROWS = 20_000
 # Of a wider table, so many columns stand for all, or the work would grow with the width squared.
-_MOST_EXPLAINED = 600
+_MOST_EXPLAINED = 3000
 
 
 def learn_one_class(
@@ -79,8 +79,11 @@ def _most_distinct(
     ranks = np.array([np.unique(f.values[rows], return_inverse=True)[1] for f in features], float)
     ranks -= ranks.mean(axis=1, keepdims=True)
     ranks /= np.maximum(np.linalg.norm(ranks, axis=1, keepdims=True), 1e-9)
+    # At random, since even steps could meet only one of the kinds of sensor that take turns.
+    is_wide = len(ranks) > _MOST_EXPLAINED
+    standing = random.permutation(ranks)[:_MOST_EXPLAINED] if is_wide else ranks
     # Rounded, so that the choice does not hang on how a processor orders its sums.
-    likeness = ((ranks @ ranks[:: -(-len(ranks) // _MOST_EXPLAINED)].T) ** 2).round(6)
+    likeness = ((ranks @ standing.T) ** 2).round(6)
     explained = np.zeros(likeness.shape[1])
     chosen: list[int] = []
     for _ in range(count):

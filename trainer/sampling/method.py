@@ -1,6 +1,6 @@
 """The passes over a table's chunks."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from numbers import Integral
 from typing import Any, TypeAlias
@@ -138,6 +138,8 @@ def _read(
 def check_options(
     label: str, ranges: Ranges, ignore: Collection[str], most: int, seed: int
 ) -> None:
+    if not isinstance(label, Hashable):
+        raise RulestandError(f"the label is a column's name, not this {type(label).__name__}")
     if barred := [name for name in ranges if name == label or name in ignore]:
         raise RulestandError(f"{barred[0]!r} is the label or is ignored, so it takes no range")
     if not isinstance(most, Integral) or not 1 <= most <= MOST_ROWS:

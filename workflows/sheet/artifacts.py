@@ -59,9 +59,7 @@ def folder_beside(rule_file: Path, rules: RuleSet) -> Path | None:
     return folder if is_own else None
 
 
-def describe_artifacts(
-    rules: RuleSet, folder: Path, verifications: list["Verification"]
-) -> Artifacts:
+def describe_artifacts(folder: Path, verifications: list["Verification"]) -> Artifacts:
     checks = [check for verification in verifications for check in verification.artifacts]
     paths = [folder / name for check in checks for name in check.files] + [folder / MANIFEST]
     files = {path.name: file_hash(path.read_bytes()) for path in paths if path.is_file()}
@@ -85,7 +83,7 @@ def run_artifacts(
     for found in verify_on_each(rules, folder, data, compiler, True, profiles, {}, prove_within):
         checks = [_renumbered(c, draw.numbers[rows]) if draw else c for c in found.artifacts]
         verifications.append(replace(found, artifacts=checks))
-    return describe_artifacts(rules, folder, verifications)
+    return describe_artifacts(folder, verifications)
 
 
 def _renumbered(check: "ArtifactCheck", numbers: Any) -> "ArtifactCheck":

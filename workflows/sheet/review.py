@@ -137,7 +137,7 @@ def review_build(
 ) -> Review:
     """The rules are learned and verified by now, so a table that cannot be shown is no error."""
     review = _read(rule_file)
-    artifacts = describe_artifacts(review.rules, rule_file.parent, [verification])
+    artifacts = describe_artifacts(rule_file.parent, [verification])
     try:
         shown = read_shown(review.rules, review.record, data, label, good)
     except DataError as error:

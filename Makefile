@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Few of the libraries' modules are ever imported, so each is compiled when it is.
+INSTALL := $(BIN)/pip install --quiet --no-compile --editable
 
-# The tests start hundreds of interpreters, each of which would compile the source again.
+# Or each of the many interpreters that the tests start would compile them again.
 unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint
@@ -20,9 +22,9 @@ lint: .venv/.dev
 
 .venv/.installed: pyproject.toml
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(INSTALL) .
 	touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(INSTALL) ".[dev]"
 	touch $@

@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -12,6 +13,9 @@ os.environ["RULESTAND_TRACEBACK"] = "1"
 # Hypothesis draws constants from whichever of our modules are loaded, so that even a seeded test
 # would get other examples after other tests. It has no setting against that.
 providers.is_local_module_file = lambda _: False
+
+# With this many libraries loaded, the collector would keep walking a large heap for nothing.
+gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,17 @@ PUBLIC_TABLES = {
     "shuttle.csv": "Class",
 }
 
+TWELVE_FITS = """
+import numpy as np
+from rulestand.trainer import RuleClassifier
+X = np.random.default_rng(0).normal(size=(600, 7)).round(2)
+sums = X[:, :3].sum(axis=1) + X[:, 3] * X[:, 4] + X[:, 6]
+for method in ("fuzzy", "network"):
+    for seed in range(6):
+        model = RuleClassifier(method, max_derived=0, generations=3, random_state=seed)
+        print(model.fit(X[:, :6], np.digitize(sums, [-1, 1])).rules_)
+"""
+
 
 def call(*command, **options):
     done = subprocess.run(list(map(str, command)), capture_output=True, text=True, **options)
@@ -64,20 +75,36 @@ def test_an_install_from_git_is_the_same(site, tmp_path):
 
 
 @pytest.fixture(scope="module")
-def build(site, tmp_path_factory):
-    """Runs `rulestand build` from that install, which borrows our dependencies."""
+def python(site, tmp_path_factory):
+    """Runs Python with that install, which borrows our dependencies."""
     work = tmp_path_factory.mktemp("work")
     for name in ("trainer", "runtime", "codegen", "cli"):
         (work / f"{name}.py").write_text("raise SystemExit('the wrong module was imported')")
     # -S leaves out the editable install's import hook, so only the fresh copy can be found.
     paths = [work, site, sysconfig.get_path("purelib"), sysconfig.get_path("platlib")]
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, paths))}
+    environment.pop("NUMBA_CACHE_DIR", None)
 
+    return lambda *arguments: call(sys.executable, "-S", *arguments, cwd=work, env=environment)
+
+
+@pytest.fixture(scope="module")
+def first_run(python):
+    """It compiles the kernels that it needs, and later runs load them."""
+    return python("-c", TWELVE_FITS)
+
+
+@pytest.fixture
+def build(site, python, first_run):
     def run(data, label, *options):
-        command = [sys.executable, "-S", site / "bin/rulestand", "build", data, "--label", label]
-        return call(*command, *options, "-o", data.name, cwd=work, env=environment)
+        command = site / "bin/rulestand", "build", data, "--label", label, "-o", data.name
+        return python(*command, *options)
 
     return run
+
+
+def test_a_first_run_learns_the_same_as_later_ones(python, first_run):
+    assert python("-c", TWELVE_FITS) == first_run
 
 
 def test_the_example(build):

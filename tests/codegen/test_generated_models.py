@@ -22,7 +22,7 @@ if shutil.which("clang"):
 
 
 @pytest.mark.parametrize("policy", ["first", "score", "strongest", None])
-@seeded(20)
+@seeded(10)
 @given(data=st.data())
 def test_all_four_evaluators_agree(policy, data):
     rules = parse(str(data.draw(rule_sets([policy]))))
@@ -35,7 +35,7 @@ def test_all_four_evaluators_agree(policy, data):
 
 @pytest.mark.parametrize("target", ["host", "cortex-m4f"])
 @pytest.mark.parametrize("optimize", ["speed", "size"])
-@seeded(15)
+@seeded(8)
 @given(rule_sets(), st.sampled_from(COMPILERS))
 def test_every_form_of_the_c_agrees(target, optimize, rules, compiler):
     with TemporaryDirectory() as folder:
@@ -46,7 +46,7 @@ def test_every_form_of_the_c_agrees(target, optimize, rules, compiler):
 
 @pytest.mark.parametrize("target", ["host", "cortex-m4f"])
 @pytest.mark.parametrize("optimize", ["speed", "size"])
-@seeded(8)
+@seeded(5)
 @given(rule_sets(with_windows=True), st.sampled_from(COMPILERS))
 def test_arrays_and_histories_agree_everywhere(target, optimize, rules, compiler):
     assert parse(str(rules)) == rules

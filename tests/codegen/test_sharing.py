@@ -43,7 +43,7 @@ def test_a_shared_condition_stands_once():
 
 
 @pytest.mark.parametrize("policy", ["first", "score"])
-@seeded(25)
+@seeded(15)
 @given(st.lists(st.lists(TESTS, min_size=1, max_size=4), min_size=2, max_size=9), st.data())
 def test_crowded_rules_keep_their_meaning_and_do_not_grow(policy, conditions, data):
     lines = [

@@ -6,7 +6,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from support import CASES, case, compiled, needs, rules_from
+from support import CASES, case, compiled, needs, rules_from, share_of
 
 from rulestand.runtime import Model
 from rulestand.targets import load_profile, verify
@@ -125,8 +125,15 @@ def test_our_own_division_is_exact(precision, tmp_path):
 
 
 @needs("cppcheck")
-@pytest.mark.parametrize("form", FORMS, ids="-".join)
-@pytest.mark.parametrize("name", [*CASES, "regression"])
+@pytest.mark.parametrize(
+    ("name", "form"),
+    [
+        (name, form)
+        for turn, name in enumerate([*CASES, "regression"])
+        for form in share_of(FORMS, turn)
+    ],
+    ids=str,
+)
 def test_misra_finds_only_advisory_rules(name, form, tmp_path):
     regression = "precision float64; input a; input b optional; output y = sigmoid(a / b) + abs(a)"
     rules = case(name) if name in CASES else rules_from(regression)

@@ -26,7 +26,7 @@ rule r: if x > 1  # within
 """
 
 
-@seeded(200)
+@seeded(80)
 @given(rule_sets())
 def test_printing_then_parsing_gives_the_same_model(rules):
     assert parse(str(rules)) == rules

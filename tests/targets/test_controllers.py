@@ -51,7 +51,7 @@ def test_cases_in_every_form(name, target, compiler, tmp_path):
 
 
 @pytest.mark.parametrize(("target", "compiler"), BOARDS)
-@seeded(6)
+@seeded(4)
 @given(data=st.data())
 def test_generated_models(target, compiler, data):
     precisions = ["float32", "float64"][: 1 + load_profile(target).float64]

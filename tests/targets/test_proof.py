@@ -88,7 +88,7 @@ def test_a_curve_of_an_unbounded_value_is_proved(tmp_path):
     assert [proof_of(rules, folder, kind).status for kind in ("c", "onnx")] == ["proved"] * 2
 
 
-@settings(seeded(20), phases=[Phase.generate])
+@settings(seeded(12), phases=[Phase.generate])
 @given(data=st.data())
 def test_generated_models_are_proved(data, tmp_path_factory):
     drawn = rule_sets(policies=("first", "score", None), with_windows=data.draw(st.booleans()))

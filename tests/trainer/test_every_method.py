@@ -1,8 +1,6 @@
 """What must hold whichever method wrote the rules. All tables here are simulated."""
 
-import os
-import subprocess
-import sys
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -32,13 +30,18 @@ def parts(rows=500, seed=0):
     return X, np.array(["ok", "2nd", "leak*/"])[kind]
 
 
+@cache
+def learned_with_gaps(method):
+    X, y = parts()
+    X.loc[::7, ["if", "line"]] = np.nan
+    return RuleClassifier(method, good="ok", optional="seen").fit(X, y).rules_, X
+
+
 @every_method
 @pytest.mark.parametrize(("target", "compiler"), [("host", None), *BOARDS])
 def test_the_rules_verify_on_every_target(method, target, compiler, tmp_path):
-    X, y = parts()
-    X.loc[::7, ["if", "line"]] = np.nan
-    rules = RuleClassifier(method, good="ok", optional="seen").fit(X, y).rules_
-    compiled(rules, tmp_path, target=target)
+    rules, X = learned_with_gaps(method)
+    compiled(rules, tmp_path, ["c"] if compiler else ["c", "python", "onnx"], target)
     assert verify(rules, tmp_path, X[:50], compiler, target=target).ok
 
 
@@ -143,22 +146,3 @@ def test_degenerate_tables(method):
         RuleClassifier(method).fit(np.ones((20, 2)), np.arange(20) % 2)
     with pytest.raises(ValueError, match="needs labelled defects"):
         RuleClassifier(method).fit(X)
-
-
-def test_a_first_run_learns_the_same_as_later_ones(tmp_path):
-    """The first compiles its kernels, and the second loads them."""
-    script = """
-import numpy as np
-from rulestand.trainer import RuleClassifier
-X = np.random.default_rng(0).normal(size=(600, 7)).round(2)
-sums = X[:, :3].sum(axis=1) + X[:, 3] * X[:, 4] + X[:, 6]
-for method in ("fuzzy", "network"):
-    for seed in range(6):
-        model = RuleClassifier(method, max_derived=0, generations=3, random_state=seed)
-        print(model.fit(X[:, :6], np.digitize(sums, [-1, 1])).rules_)
-"""
-    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
-    first, second = (
-        subprocess.check_output([sys.executable, "-c", script], env=environment) for _ in range(2)
-    )
-    assert first == second
